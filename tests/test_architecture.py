@@ -1,4 +1,4 @@
-"""Imports point one way: command line, then stages, then statistics and file formats."""
+"""Imports point one way, through eight packages."""
 
 import ast
 
@@ -6,39 +6,9 @@ import pytest
 
 from tests.support.commands import PROJECT
 
-# A part may import only parts of an earlier layer, and itself.
-LAYERS = [
-    {"errors", "fields", "names", "parallel", "progress", "version"},
-    {"formats", "notices", "stats", "vocabulary"},
-    {"methods"},
-    {"columns"},
-    {"conditions"},
-    {"settings"},
-    {"sources"},
-    {"duplicates", "store"},
-    {"tables"},
-    {"analysis"},
-    {"outputs"},
-    {"checks"},
-    {"review"},
-    {"case_review", "changes", "stages"},
-    {"paper"},
-    {"pipeline"},
-    {"api"},
-    {"cron"},
-    {"terminal"},
-    {"commands"},
-    {"__init__", "cli"},
-    {"__main__"},
-]
-LAYER_OF = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
-FORBIDDEN = {
-    "stats": {"pathlib", "os", "polars", "vaersmine.columns", "vaersmine.errors", "vaersmine.progress"},
-    "formats": {"scipy"},
-    "store": {"polars", "numpy"},
-    "commands": {"vaersmine.stages"},
-    "terminal": {"numpy", "scipy", "vaersmine.stats", "vaersmine.stages"},
-}
+# Each may import those after it, and the small modules that lie beside them.
+PACKAGES = ["commands", "pipeline", "questions", "review", "outputs", "methods", "rundir", "sources"]
+TERMINAL_LIBRARIES = {"rich", "typer"}
 SOURCES = {path.relative_to(PROJECT).with_suffix("").parts: path for path in (PROJECT / "vaersmine").rglob("*.py")}
 
 
@@ -51,33 +21,35 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def faults_of(module, imported):
-    part, (package, other, *rest) = module[1], [*imported.split("."), "__init__"]
-    forbidden = FORBIDDEN.get(part, set()) | (
-        {"rich", "typer"} if part not in ("cli", "commands", "terminal") else set()
-    )
-    if package in forbidden or f"{package}.{other}" in forbidden:
-        yield "is not its business"
-    if package == "vaersmine" and other != part and LAYER_OF[other] >= LAYER_OF[part]:
-        yield "points the wrong way"
-    if package == "vaersmine" and part == other == "stages" and rest[0] != module[2]:
-        yield "is another stage"
+def is_allowed(part, imported):
+    library, other, *_ = [*imported.split("."), None]
+    if library in TERMINAL_LIBRARIES:
+        return part == "commands"
+    if library != "vaersmine" or other not in PACKAGES or part == "__main__":
+        return True
+    if part in PACKAGES:
+        return PACKAGES.index(other) >= PACKAGES.index(part)
+    # Each method declares its own columns and settings.
+    return part in ("columns", "settings") and other == "methods"
 
 
 def test_imports_point_one_way():
     faults = [
-        f"{'.'.join(module)}: {imported} {fault}"
+        f"{'.'.join(module)} imports {imported}"
         for module, path in SOURCES.items()
         for imported in imports_of(path)
-        for fault in faults_of(module, imported)
+        if not is_allowed(module[1], imported)
     ]
-    assert {module[1] for module in SOURCES} == set(LAYER_OF)
     assert faults == []
 
 
+def test_there_are_eight_packages():
+    assert {module[1] for module in SOURCES if len(module) > 2} - {"sql"} == set(PACKAGES)
+
+
 @pytest.mark.parametrize(
-    ("module", "imported"),
-    [("stats.mgps", "vaersmine.store.manifest"), ("stages.fit", "vaersmine.stages.count.pairs"), ("api", "rich.table")],
+    ("part", "imported"),
+    [("sources", "vaersmine.rundir.manifest"), ("names", "vaersmine.sources.lots"), ("pipeline", "rich.table")],
 )
-def test_the_check_sees_a_wrong_import(module, imported):
-    assert list(faults_of(("vaersmine", *module.split(".")), imported))
+def test_the_check_sees_a_wrong_import(part, imported):
+    assert not is_allowed(part, imported)

@@ -8,8 +8,8 @@ import vaersmine
 from tests.support.commands import PROJECT, QUICK
 from vaersmine import columns
 from vaersmine.fields import REPORT_FIELDS, TEXT_FIELDS, VACCINE_FIELDS
-from vaersmine.settings.loading import load_settings
-from vaersmine.settings.model import Settings
+from vaersmine.settings import Settings
+from vaersmine.settings_files import load_settings
 
 CONFIGS = PROJECT / "configs"
 PAGES = [*PROJECT.glob("*.md"), PROJECT / "sample_data/README.md", *PROJECT.glob("docs/*.md")]

@@ -12,7 +12,8 @@ from pytest import approx
 import vaersmine
 from tests.support.commands import QUICK
 from tests.support.real_data import DRYVAX, EMPIRICA_PRIOR, OPENEBGM_PRIOR, ROTASHIELD, SLOTS, read_kind, write_shuffled
-from vaersmine.stats import mgps, two_by_two
+from vaersmine.methods import two_by_two
+from vaersmine.methods.mgps import posterior
 
 NO_RGPS = {"score.methods": ["mgps", "prr"]}
 
@@ -107,7 +108,7 @@ def test_every_openebgm_pair(shared, rerun_2014):
 def test_empirica_mgps_rows(shared):
     rows = pl.read_csv(shared / "reference/empirica-hlt-2021.csv").filter(pl.col("N") >= 1, pl.col("E") > 0.05)
     assert rows.height == 3_189
-    ours = mgps.score(rows["N"].to_numpy(), rows["E"].to_numpy(), mgps.Prior(*EMPIRICA_PRIOR))
+    ours = posterior.score(rows["N"].to_numpy(), rows["E"].to_numpy(), posterior.Prior(*EMPIRICA_PRIOR))
     for column in ("EBGM", "EB05", "EB95"):
         np.testing.assert_allclose(ours[column], rows[column], atol=0.002, rtol=0.0041)
 

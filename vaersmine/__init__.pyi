@@ -1,4 +1,3 @@
-from .api import Run as Run
 from .commands.calibrate import calibrate as calibrate
 from .commands.cases import cases as cases
 from .commands.compare import compare as compare
@@ -19,4 +18,5 @@ from .errors import DirectoryBusyError as DirectoryBusyError
 from .errors import VaersmineError as VaersmineError
 from .errors import VaersmineNotice as VaersmineNotice
 from .errors import VaersmineWarning as VaersmineWarning
+from .pipeline.running import Run as Run
 from .version import __version__ as __version__

@@ -1,3 +1,3 @@
-from vaersmine.cli import main
+from vaersmine.commands.cli import main
 
 main()

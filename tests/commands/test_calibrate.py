@@ -12,8 +12,8 @@ from tests.support import scenarios
 from tests.support.commands import in_process
 from tests.support.dumps import Report
 from tests.support.results import refusal, visible
-from vaersmine.analysis import Reports
-from vaersmine.tables import read_current
+from vaersmine.methods.reports import Reports
+from vaersmine.rundir.reader import read_current
 
 
 def by_list(table):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import vaersmine
 from tests.support.commands import PROJECT
-from vaersmine.store.manifest import CONFIG, FORMAT_VERSION, MANIFEST
+from vaersmine.rundir.manifest import CONFIG, FORMAT_VERSION, MANIFEST
 
 STORED = PROJECT / "tests/stored"
 DECISIONS = "PRODUCT,EVENT,DECISION,NOTE\nVAX0 M0,Term 00,monitor,Asked for by the committee\n"

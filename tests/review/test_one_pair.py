@@ -7,7 +7,8 @@ from tests.support.commands import snapshot
 from tests.support.dumps import write_dump
 from tests.support.planted import DOUBTED, TRUE
 from vaersmine.review.one_pair import judge_pair
-from vaersmine.tables import Table, read_current
+from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.table_names import Table
 
 ONLY_IN_A_LIST = {"FINDING": None, "LEAD": None, "STANDING": None}
 

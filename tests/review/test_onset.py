@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from vaersmine.stats.time_to_onset import cluster, onset_test
+from vaersmine.methods.time_to_onset import cluster, onset_test
 
 DAYS = np.arange(61)
 

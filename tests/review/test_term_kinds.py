@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from tests.support.dumps import Report, random_reports
 from vaersmine.review.term_kinds import with_term_kinds
-from vaersmine.settings.model import ReportSettings
+from vaersmine.settings import ReportSettings
 from vaersmine.sources.vaers.prevention import targets_of
 
 TARGETS = {

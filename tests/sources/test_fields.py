@@ -11,8 +11,8 @@ import vaersmine
 from tests.support.dumps import Report, write_dump
 from tests.support.saving import read_rows, write_rows
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of
+from vaersmine.rundir.cases import merge_follow_ups
 from vaersmine.sources.timing import with_timing
-from vaersmine.tables.follow_ups import merge_follow_ups
 
 REPORT = Report(1, ["FLU A"], ["Rash"])
 

@@ -9,7 +9,8 @@ import pytest
 
 import vaersmine
 from vaersmine import VaersmineError
-from vaersmine.tables import Table, read_current
+from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.table_names import Table
 
 CLEAN = """\
 id,product,event,age,sex,received,serious,Weight kg,zip,seen,site

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from vaersmine.cli import run_command
-from vaersmine.terminal.console import out
+from vaersmine.commands.cli import run_command
+from vaersmine.commands.terminal.console import out
 
 PROJECT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "vaersmine"]

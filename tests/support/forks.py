@@ -20,8 +20,8 @@ from tests.support.commands import PROJECT
 from tests.support.results import whole_result
 
 STEPS = ("os.rename", "os.symlink", "os.remove", "os.rmdir")
-_STAGES = ("ingest.stage", "count.stage", "fit", "score.stage", "report.stage")
-_MODULES = ("cli", "commands.run", *(f"stages.{name}" for name in _STAGES))
+_STAGES = ("ingest", "count", "fit", "score", "report")
+_MODULES = ("commands.cli", "commands.run", *(f"pipeline.{name}" for name in _STAGES))
 
 
 @dataclass
@@ -101,7 +101,7 @@ def _be_the_command(scratch, arguments, at, do, watch, file_bytes):
     sys.addaudithook(before)
     sys.argv = ["vaersmine", *map(str, arguments)]
     try:
-        import_module("vaersmine.cli").main()
+        import_module("vaersmine.commands.cli").main()
     except SystemExit as stop:
         return stop.code or 0
     except BaseException:

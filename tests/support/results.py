@@ -8,8 +8,8 @@ import pytest
 
 import vaersmine
 from tests.support.dumps import random_reports
-from vaersmine.store.history import run_meant_by
-from vaersmine.store.run_directory import find_result
+from vaersmine.rundir.history import run_meant_by
+from vaersmine.rundir.result_files import find_result
 
 OLD_REPORTS, NEW_REPORTS = random_reports(60, years=[2019]), random_reports(90, seed=1, years=[2020])
 # The two results differ in which files they have, as well as in what the files hold.

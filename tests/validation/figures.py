@@ -11,7 +11,8 @@ from tests.support.plain_rgps import PlainRgps
 from tests.support.real_data import EMPIRICA_PRIOR, OPENEBGM_PRIOR, write_shuffled
 from tests.support.recount import by_pair
 from tests.validation.controls import known_reactions
-from vaersmine.stats import mgps, two_by_two
+from vaersmine.methods import two_by_two
+from vaersmine.methods.mgps import posterior
 
 SEEDS = range(1, 11)
 MGPS = ("EBGM", "EB05", "EB95")
@@ -36,7 +37,7 @@ def agreement(data, scratch):
     yield "", "", ", ".join(MGPS), largest([both[f"{name}_"] - both[name] for name in MGPS])
 
     rows = pl.read_csv(data / "reference/empirica-hlt-2021.csv").filter(pl.col("N") >= 1, pl.col("E") > 0.05)
-    ours = mgps.score(rows["N"].to_numpy(), rows["E"].to_numpy(), mgps.Prior(*EMPIRICA_PRIOR))
+    ours = posterior.score(rows["N"].to_numpy(), rows["E"].to_numpy(), posterior.Prior(*EMPIRICA_PRIOR))
     excess = max((((rows[name] - ours[name]).abs() - 0.002) / rows[name]).max() for name in MGPS)
     yield "Empirica Signal, HLT rows", f"{rows.height:,}", ", ".join(MGPS), f"0.002 + {excess:.3%}"
 

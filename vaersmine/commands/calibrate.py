@@ -8,22 +8,23 @@ import polars as pl
 from pydantic import Field
 from typer import Option
 
-from vaersmine.analysis import Reports, analyse
 from vaersmine.columns import COLUMN_NEEDS, PAIR_KEYS
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, find_columns, python_function
-from vaersmine.commands.shared.selection import find_subset
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, find_columns, python_function
+from vaersmine.commands.selection import find_subset
+from vaersmine.commands.terminal.console import progress_bar, say
+from vaersmine.commands.terminal.tables import Format, print_rows, remark
+from vaersmine.methods.analysis import analyse
+from vaersmine.methods.judgements import passes
+from vaersmine.methods.reports import Reports
 from vaersmine.notices import notice
-from vaersmine.outputs.phrases import counted
+from vaersmine.phrases import counted
 from vaersmine.progress import track
-from vaersmine.settings.model import Settings
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun, read_current
-from vaersmine.tables.judgements import passes
-from vaersmine.tables.setting_conditions import score_conditions
-from vaersmine.terminal.console import progress_bar, say
-from vaersmine.terminal.rows import Format, print_rows, remark
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.setting_conditions import score_conditions
+from vaersmine.settings import Settings
 
 SHUFFLES = 20
 _READING = (

@@ -6,18 +6,18 @@ from typing import Annotated
 import polars as pl
 from typer import Option
 
-from vaersmine.case_review.comparison import Comparison, compare_sets
-from vaersmine.case_review.counted_cases import CaseSet, CountedCases
-from vaersmine.case_review.ratio_rows import FEWEST_REPORTS, NOT_RISKS, only_events, usual_columns
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, as_list, find_columns, python_function
-from vaersmine.commands.shared.selection import find_products, find_subset, select_for_products
-from vaersmine.outputs.phrases import counted, counted_reports, listed
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.tables import StoredRun, read_current
-from vaersmine.terminal.console import heading, say, show_labelled, tell
-from vaersmine.terminal.ratios import show_events, show_values_of_events
-from vaersmine.terminal.rows import ROWS_IN_A_TABLE, Format, print_rows, say_cut_short
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, as_list, find_columns, python_function
+from vaersmine.commands.selection import find_products, find_subset, select_for_products
+from vaersmine.commands.terminal.console import heading, say, show_labelled, tell
+from vaersmine.commands.terminal.ratios import show_events, show_values_of_events
+from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, Format, print_rows, say_cut_short
+from vaersmine.phrases import counted, counted_reports, listed
+from vaersmine.questions.compare import Comparison, compare_sets
+from vaersmine.questions.counted_cases import CaseSet, CountedCases
+from vaersmine.questions.ratio_rows import FEWEST_REPORTS, NOT_RISKS, only_events, usual_columns
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.reader import StoredRun, read_current
 
 _ROWS_FOR_A_VALUE = 8
 

@@ -6,14 +6,14 @@ from typing import Annotated
 import polars as pl
 from typer import Argument, Option
 
-from vaersmine.changes.difference import Difference, compare
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, find_columns, narrowed, python_function
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, find_columns, narrowed, python_function
+from vaersmine.commands.terminal.changes import show_difference
+from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, Format, print_rows
 from vaersmine.notices import warn
-from vaersmine.store import PathLike
-from vaersmine.tables import read_current
-from vaersmine.terminal.changes import show_difference
-from vaersmine.terminal.rows import ROWS_IN_A_TABLE, Format, print_rows
+from vaersmine.pipeline.changes import Difference, compare
+from vaersmine.rundir import PathLike
+from vaersmine.rundir.reader import read_current
 
 
 @python_function

@@ -7,19 +7,20 @@ import polars as pl
 from typer import Option
 
 from vaersmine.columns import NOT_PROOF, STANDINGS
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, as_list, find_columns, python_function
-from vaersmine.commands.shared.completion import complete_subset
-from vaersmine.commands.shared.selection import find_subset, select
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, as_list, find_columns, python_function
+from vaersmine.commands.options import complete_subset
+from vaersmine.commands.selection import find_subset, select
+from vaersmine.commands.terminal.console import say
+from vaersmine.commands.terminal.findings import first_findings, show_findings
+from vaersmine.commands.terminal.tables import MORE, ROWS_IN_A_TABLE, Format, print_rows, say_cut_short
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold, suggest
-from vaersmine.outputs.phrases import counted, listed
 from vaersmine.outputs.wording import not_run_sentence
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.tables import StoredRun, Table, read_current
-from vaersmine.terminal.console import say
-from vaersmine.terminal.findings import first_findings, show_findings
-from vaersmine.terminal.rows import MORE, ROWS_IN_A_TABLE, Format, print_rows, say_cut_short
+from vaersmine.phrases import counted, listed
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.table_names import Table
 
 _ANY = "all"
 EPILOG = options.glossary("Standings", STANDINGS)

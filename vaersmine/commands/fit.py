@@ -1,13 +1,13 @@
 """fit: the third stage, by itself."""
 
-from vaersmine.api import Run, execute
 from vaersmine.columns import PRIOR_PARAMETERS
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import python_function
-from vaersmine.settings.loading import Overrides
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.terminal.console import progress_bar, say
-from vaersmine.terminal.summary import show_next_step
+from vaersmine.commands import options
+from vaersmine.commands.arguments import python_function
+from vaersmine.commands.terminal.console import progress_bar, say
+from vaersmine.commands.terminal.summary import show_next_step
+from vaersmine.pipeline.running import Run, execute
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.settings_files import Overrides
 
 
 @python_function

@@ -1,19 +1,22 @@
 """ingest: the first stage, by itself."""
 
-from vaersmine.api import Run, execute
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import python_function
-from vaersmine.outputs.phrases import counted
-from vaersmine.pipeline.request import Inputs
-from vaersmine.settings.loading import Overrides
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.terminal.console import progress_bar, say
-from vaersmine.terminal.summary import show_next_step
+from vaersmine.commands import options
+from vaersmine.commands.arguments import python_function
+from vaersmine.commands.terminal.console import progress_bar, say
+from vaersmine.commands.terminal.summary import show_next_step
+from vaersmine.phrases import counted
+from vaersmine.pipeline.request import InputPaths
+from vaersmine.pipeline.running import Run, execute
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.settings_files import Overrides
 
 
 @python_function
 def ingest(
-    inputs: Inputs = (), run_dir: PathLike = DEFAULT_RUN_DIR, config: PathLike | None = None, overrides: Overrides = ()
+    inputs: InputPaths = (),
+    run_dir: PathLike = DEFAULT_RUN_DIR,
+    config: PathLike | None = None,
+    overrides: Overrides = (),
 ) -> Run:
     """Read the input into Parquet.
 

@@ -7,19 +7,19 @@ from typing import Annotated, Any
 import polars as pl
 from typer import Option
 
-from vaersmine.case_review.counted_cases import CountedCases
 from vaersmine.columns import NOT_PROOF
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, as_list, find_columns, narrowed, python_function
-from vaersmine.commands.shared.selection import find_products, find_subset, select_for_products
-from vaersmine.formats.paths import typed_path
-from vaersmine.outputs.phrases import counted_reports, listed
-from vaersmine.paper.study import Study, study
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.tables import StoredRun, read_current
-from vaersmine.terminal.console import heading, say
-from vaersmine.terminal.pairs import show_scores
-from vaersmine.terminal.rows import MORE, Format, print_object, print_rows, remark, show_table
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, as_list, find_columns, narrowed, python_function
+from vaersmine.commands.selection import find_products, find_subset, select_for_products
+from vaersmine.commands.terminal.console import heading, say
+from vaersmine.commands.terminal.pairs import show_scores
+from vaersmine.commands.terminal.tables import MORE, Format, print_object, print_rows, remark, show_table
+from vaersmine.paths import typed_path
+from vaersmine.phrases import counted_reports, listed
+from vaersmine.questions.counted_cases import CountedCases
+from vaersmine.questions.profile.study import Study, study
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.reader import StoredRun, read_current
 
 _FOLDER_HELP = "Also write the tables, a workbook, figures and methods.md here."
 _EVENTS_IN_A_TABLE = 10
@@ -117,7 +117,7 @@ def _ask(
 
 
 def _write(found: Study, folder: PathLike) -> list[str]:
-    from vaersmine.paper.folder import write_study  # Matplotlib is slow to load.
+    from vaersmine.questions.profile.folder import write_study
 
     return write_study(found, typed_path(folder))
 

@@ -7,18 +7,19 @@ import polars as pl
 from typer import Option
 
 from vaersmine.columns import SCORE_COLUMNS
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, find_columns, narrowed, python_function
-from vaersmine.commands.shared.selection import Selection, find_subset, select
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, find_columns, narrowed, python_function
+from vaersmine.commands.selection import Selection, find_subset, select
+from vaersmine.commands.terminal.pairs import show_scores
+from vaersmine.commands.terminal.tables import MORE, ROWS_IN_A_TABLE, Format, print_rows
+from vaersmine.methods.score_rows import strongest_first
 from vaersmine.names import quoted
 from vaersmine.notices import warn
 from vaersmine.outputs.pair_names import among_counted
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun, Table, read_current
-from vaersmine.tables.score_rows import strongest_first
-from vaersmine.terminal.pairs import show_scores
-from vaersmine.terminal.rows import MORE, ROWS_IN_A_TABLE, Format, print_rows
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.table_names import Table
 
 EPILOG = options.glossary("Columns for --where, --sort and --columns", SCORE_COLUMNS)
 
@@ -121,7 +122,7 @@ def _ask(run_dir: PathLike, question: _Question) -> _Answer:
 def _answer(run: StoredRun, question: _Question) -> _Answer:
     scores, where = run.scan(Table.SCORES), None
     if question.where is not None:
-        from vaersmine.conditions import parse_condition  # The SQL parser is slow to load.
+        from vaersmine.sql import parse_condition
 
         where = parse_condition(question.where, run.score_columns, "--where")
         warn(*where.unmatched(scores))

@@ -1,12 +1,12 @@
 """report: the last stage, by itself."""
 
-from vaersmine.api import Run, execute
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import python_function
-from vaersmine.settings.loading import Overrides
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.terminal.console import progress_bar
-from vaersmine.terminal.summary import show_summary
+from vaersmine.commands import options
+from vaersmine.commands.arguments import python_function
+from vaersmine.commands.terminal.console import progress_bar
+from vaersmine.commands.terminal.summary import show_summary
+from vaersmine.pipeline.running import Run, execute
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.settings_files import Overrides
 
 
 @python_function

@@ -8,27 +8,30 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from vaersmine.api import Run, execute
-from vaersmine.changes.news import News
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import python_function
-from vaersmine.cron import add_to_history
+from vaersmine.commands import options
+from vaersmine.commands.arguments import python_function
+from vaersmine.commands.terminal.console import progress_bar
+from vaersmine.commands.terminal.news import show_news
+from vaersmine.commands.terminal.summary import show_summary
 from vaersmine.errors import VaersmineError
 from vaersmine.notices import warn
-from vaersmine.pipeline.request import Inputs, Request
-from vaersmine.settings.loading import Overrides
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.store.manifest import STAGES
-from vaersmine.terminal.console import progress_bar
-from vaersmine.terminal.news import show_news
-from vaersmine.terminal.summary import show_summary
+from vaersmine.pipeline.brief import News
+from vaersmine.pipeline.history import add_to_history
+from vaersmine.pipeline.request import InputPaths, Request
+from vaersmine.pipeline.running import Run, execute
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.manifest import STAGES
+from vaersmine.settings_files import Overrides
 
 NEW_SIGNALS = 3
 
 
 @python_function
 def run(
-    inputs: Inputs = (), run_dir: PathLike = DEFAULT_RUN_DIR, config: PathLike | None = None, overrides: Overrides = ()
+    inputs: InputPaths = (),
+    run_dir: PathLike = DEFAULT_RUN_DIR,
+    config: PathLike | None = None,
+    overrides: Overrides = (),
 ) -> Run:
     """All five stages, reusing each whose input and settings have not changed.
 
@@ -58,7 +61,7 @@ def run(
 
 @python_function
 def run_history(
-    inputs: Inputs,
+    inputs: InputPaths,
     history_dir: PathLike,
     config: PathLike | None = None,
     overrides: Overrides = (),

@@ -6,20 +6,20 @@ from typing import Annotated
 import polars as pl
 from typer import Option
 
-from vaersmine.case_review.concentration import FALSE_DISCOVERY_RATE, Scan, scan_values
-from vaersmine.case_review.counted_cases import LOT, CountedCases
-from vaersmine.case_review.ratio_rows import FEWEST_REPORTS, NOT_RISKS, ScoredEvents, only_events, usual_columns
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Count, Names, as_list, find_columns, python_function
-from vaersmine.commands.shared.selection import find_subset, select_for_products
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Count, Names, as_list, find_columns, python_function
+from vaersmine.commands.selection import find_subset, select_for_products
+from vaersmine.commands.terminal.console import heading, say
+from vaersmine.commands.terminal.ratios import show_events_of_values, show_values_of_events
+from vaersmine.commands.terminal.tables import Format, print_rows, remark, say_cut_short
 from vaersmine.errors import VaersmineError
 from vaersmine.notices import notice
-from vaersmine.outputs.phrases import counted, listed
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.tables import StoredRun, read_current
-from vaersmine.terminal.console import heading, say
-from vaersmine.terminal.ratios import show_events_of_values, show_values_of_events
-from vaersmine.terminal.rows import Format, print_rows, remark, say_cut_short
+from vaersmine.phrases import counted, listed
+from vaersmine.questions.counted_cases import LOT, CountedCases
+from vaersmine.questions.ratio_rows import FEWEST_REPORTS, NOT_RISKS, ScoredEvents, only_events, usual_columns
+from vaersmine.questions.scan import FALSE_DISCOVERY_RATE, Scan, scan_values
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.reader import StoredRun, read_current
 
 _USUAL_SCANS = ("age,sex", "vax_dose", LOT)
 _ROWS_FOR_A_SCAN, _ROWS_FOR_A_VALUE = 18, 2

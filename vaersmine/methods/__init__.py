@@ -6,9 +6,8 @@ from vaersmine.methods.ic import InformationComponent
 from vaersmine.methods.lrt import LikelihoodRatioTest
 from vaersmine.methods.method import Method
 from vaersmine.methods.mgps import Mgps
-from vaersmine.methods.prr import Prr
+from vaersmine.methods.ratios import Prr, Ror
 from vaersmine.methods.rgps import Rgps
-from vaersmine.methods.ror import Ror
 
 # They run in this order, and their columns stand in it. The first that a run has orders its lists.
 _LISTED = (Mgps(), Rgps(), Prr(), Ror(), InformationComponent(), LikelihoodRatioTest())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from vaersmine.methods.method import Column, Method, Scoring
 
 if TYPE_CHECKING:
-    from vaersmine.stats.arrays import Floats
+    from vaersmine.arrays import Floats
 
 
 class InformationComponent(Method):
@@ -24,6 +24,6 @@ class InformationComponent(Method):
     }
 
     def score(self, scoring: Scoring) -> dict[str, Floats]:
-        from vaersmine.stats import information_component
+        from vaersmine.methods import information_component
 
         return information_component.score(scoring["N"], scoring["E"])

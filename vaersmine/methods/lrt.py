@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from vaersmine.methods.method import Column, Method, Scoring
 
 if TYPE_CHECKING:
-    from vaersmine.stats.arrays import Floats
+    from vaersmine.arrays import Floats
 
 
 class LikelihoodRatioTest(Method):
@@ -31,7 +31,7 @@ class LikelihoodRatioTest(Method):
     def score(self, scoring: Scoring) -> dict[str, Floats]:
         import numpy as np
 
-        from vaersmine.stats import likelihood_ratio
+        from vaersmine.methods import likelihood_ratio
 
         counts, product, event = scoring.counts, scoring["product"], scoring["event"]
         table = counts.n[: counts.plain_events, : counts.plain_products]

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
-    from vaersmine.stats.arrays import Sparse
-    from vaersmine.stats.margins import Margins
-    from vaersmine.stats.mgps import Prior
-    from vaersmine.stats.prior_fit import PriorFit
-    from vaersmine.stats.rgps.patterns import Patterns
+    from vaersmine.arrays import Sparse
+    from vaersmine.methods.margins import Margins
+    from vaersmine.methods.mgps.posterior import Prior
+    from vaersmine.methods.mgps.prior_fit import PriorFit
+    from vaersmine.methods.rgps.patterns import Patterns
 
 T = TypeVar("T")
 # The usual level for the lower limit of a shrunk ratio.

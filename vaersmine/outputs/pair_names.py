@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT
-from vaersmine.store.manifest import Subset
+from vaersmine.rundir.manifest import Subset
 
 Row = Mapping[str, Any]
 

@@ -2,10 +2,10 @@
 
 from pathlib import PurePath
 
-from vaersmine.formats.paths import as_text
-from vaersmine.outputs.phrases import setting_value
-from vaersmine.settings.model import Settings
-from vaersmine.store.manifest import Manifest
+from vaersmine.paths import as_text
+from vaersmine.phrases import setting_value
+from vaersmine.rundir.manifest import Manifest
+from vaersmine.settings import Settings
 
 
 def shown_settings(settings: Settings) -> dict[str, str]:

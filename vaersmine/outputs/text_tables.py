@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from vaersmine.outputs.plain_text import UNPRINTABLE, visible
+from vaersmine.phrases import UNPRINTABLE, visible
 
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|\t)"
 

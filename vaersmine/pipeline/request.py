@@ -7,22 +7,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from vaersmine.formats.paths import typed_path
-from vaersmine.outputs.phrases import setting_value
-from vaersmine.settings.loading import Overrides, load_settings
-from vaersmine.settings.model import Settings
-from vaersmine.store import PathLike
-from vaersmine.store.current_result import changed_keys, stored_settings
-from vaersmine.store.manifest import CONFIG, Manifest
-from vaersmine.store.run_directory import RunFiles, find_result
+from vaersmine.paths import typed_path
+from vaersmine.phrases import setting_value
+from vaersmine.rundir import PathLike
+from vaersmine.rundir.current_result import changed_keys, stored_settings
+from vaersmine.rundir.manifest import CONFIG, Manifest
+from vaersmine.rundir.result_files import RunFiles, find_result
+from vaersmine.settings import Settings
+from vaersmine.settings_files import Overrides, load_settings
 
-Inputs = PathLike | Sequence[PathLike]
+InputPaths = PathLike | Sequence[PathLike]
 
 
 @dataclass(frozen=True)
 class Request:
     stages: Sequence[str]
-    inputs: Inputs = ()
+    inputs: InputPaths = ()
     config: PathLike | None = None
     overrides: Overrides = ()
 

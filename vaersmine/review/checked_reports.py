@@ -1,19 +1,61 @@
-"""The counted reports, with all that the checks ask of them."""
+"""The counted reports, with all that the checks ask of them, and which lie behind each pair."""
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
-from vaersmine.analysis import Reports
-from vaersmine.columns import PAIR_KEYS
+from vaersmine.arrays import Ints, Sparse, at_entries, incidence, row_of_entries
+from vaersmine.columns import PAIR_KEYS, PLAIN_EVENT
+from vaersmine.methods.reports import Reports
 from vaersmine.parallel import together
-from vaersmine.review.pair_reports import reports_of_pairs
-from vaersmine.review.report_quality import tells_of_failure
-from vaersmine.stats.arrays import Sparse, incidence
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun
-from vaersmine.tables.coded_cases import Cases, Codes
-from vaersmine.tables.subsets import is_member
+from vaersmine.rundir.cases import is_member
+from vaersmine.rundir.coded_cases import Cases, Codes
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.sources.term_words import names_a_failure
+
+
+def tells_of_failure(run: StoredRun, cases: int) -> pl.Series:
+    """For each counted case, whether it has a term such as "Drug ineffective"."""
+    terms = run.codes.events.filter(EVENT_KIND=PLAIN_EVENT)["EVENT"]
+    rows = run.cases_with_events([code for code, term in enumerate(terms) if names_a_failure(term)])
+    return pl.repeat(False, cases, eager=True).scatter(rows, True).alias("tells_of_failure")
+
+
+def with_report_quality(pairs: pl.DataFrame, reports: Sparse, days: pl.Series, failure: pl.Series) -> pl.DataFrame:
+    """Adds how many of each pair's reports are `undated`, are `failures`, and are `informative`, which is neither."""
+    # Where most reports have no onset, the lack of one says nothing about a report.
+    undated = days.is_null() & (2 * days.null_count() < len(days))
+    flags = {"undated": undated, "failures": failure, "informative": ~undated & ~failure}
+    return pairs.with_columns(**{name: reports @ flag.to_numpy() for name, flag in flags.items()})
+
+
+def reports_of_pairs(product: Ints, event: Ints, products: Sparse, events: Sparse) -> Sparse:
+    """Pairs × cases, from cases × products and cases × events."""
+    cases_of = products.T.tocsr()
+    pairs, cases = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    for code in np.unique(product):
+        own, case = np.flatnonzero(product == code), cases_of.indices[slice(*cases_of.indptr[code : code + 2])]
+        pair_of_event = np.full(events.shape[1], -1, np.int32)
+        pair_of_event[event[own]] = own
+        links = events[case]
+        pair = pair_of_event.take(links.indices)
+        found = np.flatnonzero(pair >= 0)
+        pairs.append(pair[found])
+        cases.append(at_entries(links, case)[found])
+    return incidence(np.concatenate(pairs), np.concatenate(cases), (len(product), products.shape[0]))
+
+
+def other_products(pairs: pl.DataFrame, reports: Sparse, products: Sparse, codes: Codes) -> pl.DataFrame:
+    """For each pair, the plain products besides its own on its reports: `pair`, their keys, and SHARED."""
+    shared = reports[pairs["pair"].to_numpy()] @ products[:, : codes.plain_products]
+    rows = pairs.select("pair", "product", "EVENT", "EVENT_KIND")[row_of_entries(shared)].with_columns(
+        *codes.products.select("PRODUCT", "PRODUCT_KIND")[shared.indices], other=shared.indices, SHARED=shared.data
+    )
+    is_member = codes.products["members"].gather(rows["product"]).list.contains(rows["other"])
+    return rows.filter(pl.col("other") != pl.col("product"), ~is_member).drop("other", "product")
+
 
 _FIELDS = ("VAERS_ID", "age", "year", "state", "received", "onset_days", "delay_days", "duplicate_of")
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from vaersmine.columns import DECISIONS
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.cells import parse_whole_number
-from vaersmine.formats.input_files import loose_file
-from vaersmine.formats.input_table import InputTable
-from vaersmine.formats.open_tables import tables_in
-from vaersmine.formats.typed_columns import read_as_text
 from vaersmine.names import fold
+from vaersmine.sources.files.cells import parse_whole_number
+from vaersmine.sources.files.input_files import loose_file
+from vaersmine.sources.files.input_table import InputTable
+from vaersmine.sources.files.open_tables import tables_in
+from vaersmine.sources.files.typed_columns import read_as_text
 
 _NEEDED = ("PRODUCT", "EVENT", "DECISION")
 _COLUMNS = (*_NEEDED, "SUBSET", "PRODUCT_KIND", "EVENT_KIND", "N", "NOTE")

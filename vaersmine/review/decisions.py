@@ -8,10 +8,10 @@ import polars as pl
 
 from vaersmine.columns import ALL, KEYS, MONITOR, PAIR_KEYS, PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.errors import VaersmineError
-from vaersmine.names import fold, suggest
+from vaersmine.names import fold, plain_words, suggest
 from vaersmine.review.decision_rows import DecisionRow
-from vaersmine.tables import StoredRun, Table
-from vaersmine.vocabulary.name_search import plain_words
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 # A decided pair is back once it has this many more reports, and this many times as many.
 MORE_REPORTS, TIMES_AS_MANY = 3, 1.5

@@ -2,18 +2,19 @@
 
 import polars as pl
 
-from vaersmine.analysis import stored_counts
+from vaersmine.methods.counts import stored_counts
+from vaersmine.methods.priors import priors_of, priors_to_table
 from vaersmine.parallel import together
 from vaersmine.progress import track
 from vaersmine.review import schemas
 from vaersmine.review.checked_reports import Population
+from vaersmine.review.evidence import describe_pairs, gather_evidence
 from vaersmine.review.folding import fold_into_findings
-from vaersmine.review.gather_evidence import describe_pairs, gather_evidence
 from vaersmine.review.judging import judge
 from vaersmine.review.narratives import NarrativeSearch
 from vaersmine.review.runnable_checks import checks_table, runnable_checks
-from vaersmine.tables import StoredRun, Table
-from vaersmine.tables.priors import priors_of, priors_to_table
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 
 def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.DataFrame]:

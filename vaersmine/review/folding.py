@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from vaersmine.arrays import Ints, Sparse, at_entries, incidence, row_of_entries
 from vaersmine.columns import STANDINGS
 from vaersmine.parallel import parallel_map, slices
-from vaersmine.stats.arrays import Ints, Sparse, at_entries, incidence, row_of_entries
 
 # Overlaps are counted for this many pairs at a time, which bounds the memory.
 _BLOCK_ROWS = 1000

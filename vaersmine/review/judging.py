@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from vaersmine.checks import duplicates
-from vaersmine.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome
 from vaersmine.columns import KEYS
 from vaersmine.parallel import parallel_map
+from vaersmine.review.checks import duplicates
+from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome
 from vaersmine.review.priority import with_priority
 from vaersmine.review.term_kinds import NON_CLINICAL
 from vaersmine.review.why import onset_sentences, with_why

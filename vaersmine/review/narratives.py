@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from vaersmine.tables import StoredRun, Table
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 
 class NarrativeSearch:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from vaersmine.columns import FINDING_COLUMNS, KEYS
-from vaersmine.tables import StoredRun, Table
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 if TYPE_CHECKING:
     from vaersmine.review.unlisted_pair import Tables

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaincinv
 
-from vaersmine.stats.arrays import Floats
+from vaersmine.arrays import Floats
 
 MOST_DOUBLINGS = 4
 ONSET_POINTS = 3

@@ -2,11 +2,10 @@
 
 import polars as pl
 
-from vaersmine.checks import CHECKS
-from vaersmine.checks.interface import Check
+from vaersmine.review.checks import CHECKS
+from vaersmine.review.checks.interface import Check
+from vaersmine.rundir.reader import StoredRun, has_narratives, knows_field
 from vaersmine.sources import source_named
-from vaersmine.tables import StoredRun
-from vaersmine.tables.known_values import has_narratives, knows_field
 
 _LACKS = {
     "narrative": "there are no narratives",

@@ -1,4 +1,4 @@
-"""The kind of each pair's event. It belongs to the pair: a disease is a `failure` only of what should prevent it."""
+"""The kind of each pair's event, and whether it is a diagnosis."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,10 +7,49 @@ from itertools import starmap
 
 import polars as pl
 
-from vaersmine.columns import PLAIN_EVENT
+from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.names import fold
-from vaersmine.vocabulary.targets import Target
-from vaersmine.vocabulary.term_words import kind_of_term
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
+from vaersmine.sources import source_named
+from vaersmine.sources.source import Target, shared_targets
+from vaersmine.sources.term_words import kind_of_term
+
+
+def targets_of_products(run: StoredRun) -> dict[str, list[Target]]:
+    """A type or a group stands for those of its members that the data has."""
+    source, members = source_named(run.manifest.ingested.source), dict[str, list[list[Target]]]()
+    for row in run.read(Table.VACCINES).iter_rows(named=True):
+        members.setdefault(row[run.settings.count.product], []).append(source.targets(row))
+    products = run.read(Table.PRODUCTS)
+    plain = [shared_targets(members[name]) for name in products.filter(PRODUCT_KIND=PLAIN_PRODUCT)["PRODUCT"]]
+    groups = [shared_targets([plain[code] for code in codes]) for codes in products["members"][len(plain) :]]
+    return dict(zip(products["PRODUCT"], plain + groups, strict=True))
+
+
+# Whether a term names a disease, as against a symptom, a sign or something vague. It only decides who leads.
+
+
+_DISEASE = (
+    r"(?:itis|[oa]sis|pathy|oma|penia|plasia|plegia|emia|ception|pox|lepsy|angioo?edema|thorax|cephalus|olysis)\b|anaphyla"
+    r"|\b(?:syndrome|disease|palsy|paralysis|embolism|infarction|failure|stroke|accident|arrest|cancer|purpura|pneumonia"
+    r"|sepsis|abscess|lupus|diabetes|asthma|infection|zoster|vaccinia|fibrillation|abortion|autism|convulsions?|seizure"
+    r"|epilepticus|aneurysm|obstruction|occlusion|tamponade|shock|multiforme|gravis|injury|ataxia|deafness|blindness"
+    r"|neoplasm|dementia|ischaemic attack|ventricular tachycardia)\b"
+    r"|(?:cerebral|cranial|arachnoid|dural) ha?em"
+)
+# These look like a disease, and name a sign or anything at all.
+_SIGN = (
+    r"hidrosis|cyanosis|ecchymosis|cytosis|ptosis|\bcoma\b|^ha?ematoma|adenopathy|hypera?emia|\b(?:acid|alkal)osis|\bsite\b"
+    r"|^(?:injury|accident|infection|bacterial infection|viral infection|obstruction)$"
+)
+
+_NAME = pl.col("EVENT").str.to_lowercase()
+IS_DIAGNOSIS = (pl.col("EVENT_KIND") == PLAIN_EVENT) & _NAME.str.contains(_DISEASE) & ~_NAME.str.contains(_SIGN)
+
+
+# The kind of each pair's event. It belongs to the pair: a disease is a `failure` only of what should prevent it.
+
 
 NON_CLINICAL = ("test", "error", "exposure", "failure", "empty")
 # The name itself blames the product, as in "Poliomyelitis post vaccine".

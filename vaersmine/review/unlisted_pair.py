@@ -6,18 +6,19 @@ from typing import Any
 import polars as pl
 
 from vaersmine.errors import VaersmineError
+from vaersmine.methods.mgps.posterior import Prior
+from vaersmine.methods.priors import priors_of
 from vaersmine.notices import notice
 from vaersmine.review import schemas
 from vaersmine.review.checked_reports import Population
-from vaersmine.review.gather_evidence import describe_pairs, gather_evidence
+from vaersmine.review.evidence import describe_pairs, gather_evidence
 from vaersmine.review.judging import judge
 from vaersmine.review.narratives import NarrativeSearch
 from vaersmine.review.runnable_checks import checks_table, runnable_checks
 from vaersmine.review.views import AGE_MODEL, has_age_prior
-from vaersmine.stats.mgps import Prior
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun, Table
-from vaersmine.tables.priors import priors_of
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 _RULE_REFUSED = "this version does not accept the run's rule"
 # A finding, its views, its verdicts, and the table of checks.

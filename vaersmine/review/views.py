@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from vaersmine.analysis import analyse
-from vaersmine.checks.age import FINE_AGE_BANDS
-from vaersmine.conditions import Condition
 from vaersmine.methods import methods_of
+from vaersmine.methods.analysis import analyse
+from vaersmine.methods.judgements import passes
 from vaersmine.methods.method import SIGNAL_LEVEL
+from vaersmine.methods.mgps.posterior import Prior
+from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.review.checked_reports import Population
-from vaersmine.settings.model import Settings
-from vaersmine.stats.mgps import Prior
-from vaersmine.stats.prior_fit import PriorFit
-from vaersmine.tables import StoredRun
-from vaersmine.tables.judgements import passes
+from vaersmine.review.checks.age import FINE_AGE_BANDS
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.settings import Settings
+from vaersmine.sql import Condition
 
 AGE_MODEL = "EBGM_AGE"
 _CODES = ["product", "event"]

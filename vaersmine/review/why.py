@@ -5,9 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from vaersmine.checks.interface import DOUBT
-from vaersmine.checks.without_reports import of_the_reports
-from vaersmine.outputs.phrases import about, counted
+from vaersmine.phrases import about, counted
+from vaersmine.review.checks.interface import DOUBT, of_the_reports
 from vaersmine.sources.source import Words
 
 Pair = Mapping[str, Any]

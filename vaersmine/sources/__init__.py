@@ -1,6 +1,6 @@
 """Where reports come from. To add a source, write a `Source` and add it here."""
 
-from vaersmine.settings.model import IngestSettings
+from vaersmine.settings import IngestSettings
 from vaersmine.sources.long_table import LongTable
 from vaersmine.sources.source import Source
 from vaersmine.sources.vaers import Vaers

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -10,11 +10,32 @@ if TYPE_CHECKING:
     import polars as pl
 
     from vaersmine.fields import Kind
-    from vaersmine.formats.finder import FileFinder
-    from vaersmine.formats.input_files import InputFile
-    from vaersmine.settings.model import IngestSettings
-    from vaersmine.sources.shelf import Shelf
-    from vaersmine.vocabulary.targets import Target
+    from vaersmine.settings import IngestSettings
+    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.files.finder import FileFinder
+    from vaersmine.sources.files.input_files import InputFile
+
+# What a product is given to prevent. A source that knows it says so in these terms.
+
+
+@dataclass(frozen=True)
+class Target:
+    disease: str
+    terms: str  # A regular expression that finds the disease, or its germ, in a term's name in lower case.
+    live: bool  # The product holds the living germ, or may: the disease can then be its own doing.
+
+
+def shared_targets(members: Sequence[Sequence[Target]]) -> list[Target]:
+    """The targets of a product that stands for several: a type of vaccine, or a group.
+
+    One live member is enough to cause a disease, but a disease is a mere failure only if every member prevents it.
+
+    >>> live, killed = Target("polio", "polio", live=True), Target("polio", "polio", live=False)
+    >>> shared_targets([[live], [killed]]) == [live], shared_targets([[killed], []])
+    (True, [])
+    """
+    targets = dict.fromkeys(target for member in members for target in member)
+    return [target for target in targets if target.live or all(target in member for member in members)]
 
 
 @dataclass(frozen=True)

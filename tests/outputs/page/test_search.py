@@ -4,8 +4,8 @@ import json
 import random
 
 from tests.outputs.page.reader import as_shown, numbers
+from vaersmine.names import LETTERS, SPELLINGS, NameSearch
 from vaersmine.outputs.page.assets import bundled_script
-from vaersmine.vocabulary.name_search import LETTERS, SPELLINGS, NameSearch
 
 NAMES = [
     *("Haemorrhage", "Cerebral haemorrhage", "Guillain-Barre syndrome", "COVID-19", "COVID19 (COVID19 (MODERNA))"),

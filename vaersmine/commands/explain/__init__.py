@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any
 
+from vaersmine.commands import options
+from vaersmine.commands.arguments import Names, find_columns, python_function
 from vaersmine.commands.explain.facts import gather_facts
 from vaersmine.commands.explain.view import show_chosen, show_explanation
-from vaersmine.commands.shared import options
-from vaersmine.commands.shared.arguments import Names, find_columns, python_function
-from vaersmine.commands.shared.one_pair import find_pair
-from vaersmine.store import DEFAULT_RUN_DIR, PathLike
-from vaersmine.tables import StoredRun, read_current
-from vaersmine.terminal.rows import Format, print_object
+from vaersmine.commands.selection import find_pair
+from vaersmine.commands.terminal.tables import Format, print_object
+from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.rundir.reader import StoredRun, read_current
 
 
 @python_function

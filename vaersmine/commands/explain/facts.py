@@ -7,13 +7,14 @@ import polars as pl
 
 from vaersmine.columns import FINDING_COLUMNS, JUDGEMENT_COLUMNS, PLAIN_PRODUCT, PRIOR_PARAMETERS
 from vaersmine.commands.explain.summary import summarise, why_no_scores
-from vaersmine.commands.shared.one_pair import Pair
+from vaersmine.commands.selection import Pair
 from vaersmine.errors import VaersmineError
+from vaersmine.methods.margins import expected_without_each
+from vaersmine.methods.score_rows import HAS_FEW_COMPARISONS
 from vaersmine.review.one_pair import judge_pair
-from vaersmine.stats.masking import expected_without_each
-from vaersmine.tables import StoredRun, Table
-from vaersmine.tables.score_rows import HAS_FEW_COMPARISONS
-from vaersmine.tables.subsets import is_member
+from vaersmine.rundir.cases import is_member
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 
 def gather_facts(run: StoredRun, pair: Pair) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def _judgements(run: StoredRun, pair: Pair) -> dict[str, Any]:
     """As stored for a listed pair, and by the same function for any other."""
     if run.has(Table.JUDGEMENTS) and (stored := run.scan(Table.JUDGEMENTS).filter(**pair.keys).collect()).height:
         return stored.select(*JUDGEMENT_COLUMNS).row(0, named=True)
-    from vaersmine.tables.judgements import with_judgements  # The SQL parser is slow to load.
+    from vaersmine.methods.judgements import with_judgements
 
     scores = pl.DataFrame([pair.scores], run.score_columns)
     try:

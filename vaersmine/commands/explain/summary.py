@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vaersmine.checks.interface import CAUTION, DOUBT
 from vaersmine.columns import ALL
-from vaersmine.commands.shared.one_pair import Pair
-from vaersmine.commands.shared.selection import excluded_sentence
+from vaersmine.commands.selection import Pair, excluded_sentence
 from vaersmine.methods import METHODS, methods_of
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps import Mgps
+from vaersmine.methods.score_rows import figures_in_rule
 from vaersmine.outputs.pair_names import among_counted
-from vaersmine.outputs.phrases import counted, listed, number
-from vaersmine.tables import StoredRun
-from vaersmine.tables.score_rows import figures_in_rule
+from vaersmine.phrases import counted, listed, number
+from vaersmine.review.checks.interface import CAUTION, DOUBT
+from vaersmine.rundir.reader import StoredRun
 
 Facts = Mapping[str, Any]
 # A masker is named only where its absence would raise the RR by this factor.

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from vaersmine.checks.interface import CAUTION, DOUBT
 from vaersmine.columns import ALL, PLAIN_EVENT, STANDINGS
 from vaersmine.commands.explain.summary import Facts
 from vaersmine.commands.explain.workings import show_workings
+from vaersmine.commands.terminal.console import heading, say, show_commands, show_labelled
+from vaersmine.commands.terminal.tables import figures_of, show_grid, show_table
 from vaersmine.methods import methods_of
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.outputs.pair_names import pair_title
-from vaersmine.outputs.phrases import listed, number
-from vaersmine.terminal.console import heading, say, show_commands, show_labelled
-from vaersmine.terminal.grid import show_grid
-from vaersmine.terminal.rows import figures_of, show_table
+from vaersmine.phrases import listed, number
+from vaersmine.review.checks.interface import CAUTION, DOUBT
 
 _MOST_LIMITS = 3
 

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from vaersmine.commands.explain.summary import NOTABLE_RISE, Facts
+from vaersmine.commands.terminal.console import heading, say
+from vaersmine.commands.terminal.tables import figures_of, say_cut_short, show_grid
 from vaersmine.methods import methods_of
 from vaersmine.methods.mgps import Mgps
 from vaersmine.methods.rgps import Rgps
-from vaersmine.outputs.phrases import number
-from vaersmine.terminal.console import heading, say
-from vaersmine.terminal.grid import show_grid
-from vaersmine.terminal.rows import figures_of, say_cut_short
+from vaersmine.phrases import number
 
 _STRATA_SHOWN, _PRODUCTS_SHOWN = 5, 3
 _STRATUM_FIGURES = ["REPORTS", "WITH_PRODUCT", "WITH_EVENT", "N", "E"]

@@ -3,16 +3,16 @@
 import numpy as np
 import polars as pl
 
+from vaersmine.arrays import Flags, Ints
 from vaersmine.columns import ALL
 from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import PAIR, PairTables
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED, is_too_few
 from vaersmine.outputs.page.report_bins import FIELDS, report_bins
-from vaersmine.stats.arrays import Flags, Ints
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun
-from vaersmine.tables.subsets import is_member
+from vaersmine.rundir.cases import is_member
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun
 
 # Besides the candidates and watched pairs, the most reported: of the whole, and of each named subset.
 _OTHER_PAIRS, _OTHER_PAIRS_OF_SUBSET = 20_000, 2000

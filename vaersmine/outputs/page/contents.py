@@ -13,8 +13,8 @@ from vaersmine.outputs.page.periods import Periods
 from vaersmine.outputs.page.prior_check import prior_check
 from vaersmine.outputs.page.size_budget import TABLE_NAMES, Tables, fit_tables
 from vaersmine.parallel import together, two_at_a_time
-from vaersmine.tables import StoredRun
-from vaersmine.tables.signal_lists import SignalLists
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.signal_lists import SignalLists
 
 MOST_LISTS = 200  # Of named subsets, and again of watch lists.
 _MOST_PAIRS, _MOST_PAIRS_OF_SUBSETS = 4_000_000, 800_000

@@ -7,8 +7,9 @@ import polars as pl
 from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.names import fold, match_names
 from vaersmine.outputs.page.packed_tables import Json, Space, shortened
-from vaersmine.outputs.plain_text import UNPRINTABLE, visible
-from vaersmine.tables import StoredRun, Table
+from vaersmine.phrases import UNPRINTABLE, visible
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 _LONGEST_NAME = 200
 _SHARE = 0.15

@@ -3,8 +3,8 @@
 from vaersmine.methods import methods_named, methods_of
 from vaersmine.methods.method import Method
 from vaersmine.outputs.page.packed_tables import Json
-from vaersmine.tables import StoredRun
-from vaersmine.tables.setting_conditions import score_conditions
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.setting_conditions import score_conditions
 
 _MOST_MAIN = 3
 

@@ -5,7 +5,8 @@ import polars as pl
 from vaersmine.columns import PAIR_KEYS
 from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
-from vaersmine.tables import StoredRun, Table
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 _INTERACTIONS = {
     "ITEM1": "First",

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from vaersmine.arrays import Ints
 from vaersmine.outputs.text_tables import visible_texts
-from vaersmine.stats.arrays import Ints
 
 Json = dict[str, Any]
 _SAMPLE_ROWS = 1000

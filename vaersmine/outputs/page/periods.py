@@ -8,7 +8,7 @@ from vaersmine.columns import PAIR_KEYS
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
 from vaersmine.outputs.page.pair_tables import PAIR, PairTables, first_signals
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
-from vaersmine.tables import Table
+from vaersmine.rundir.table_names import Table
 
 _MOST_PERIODS = 160
 _MOST_POINTS = 250_000

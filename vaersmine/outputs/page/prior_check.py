@@ -5,15 +5,16 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import betainc
 
-from vaersmine.analysis.counts import stored_counts
+from vaersmine.arrays import Floats
+from vaersmine.methods.counts import stored_counts
+from vaersmine.methods.margins import all_cells
+from vaersmine.methods.mgps.posterior import Prior
+from vaersmine.methods.mgps.prior_fit import Points, gather
+from vaersmine.methods.priors import priors_of
 from vaersmine.outputs.page.packed_tables import Json
-from vaersmine.stats.arrays import Floats
-from vaersmine.stats.margins import all_cells
-from vaersmine.stats.mgps import Prior
-from vaersmine.stats.squash import Points, gather
-from vaersmine.store.manifest import Subset
-from vaersmine.tables import StoredRun, Table
-from vaersmine.tables.priors import priors_of
+from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 _MODEL = "EBGM"
 _PARAMETERS = {"ALPHA1": "α₁", "BETA1": "β₁", "ALPHA2": "α₂", "BETA2": "β₂", "P": "P"}

@@ -1,6 +1,7 @@
 """The words, definitions and provenance that the scripts show."""
 
 from vaersmine import columns
+from vaersmine.names import LETTERS, SPELLINGS
 from vaersmine.outputs import wording
 from vaersmine.outputs.page.contents import MOST_LISTS
 from vaersmine.outputs.page.item_names import shown_names
@@ -8,12 +9,11 @@ from vaersmine.outputs.page.measures import run_methods, shown_measures
 from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import watch_names
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
-from vaersmine.outputs.phrases import listed
 from vaersmine.outputs.provenance import input_files, shown_settings, shown_warnings
-from vaersmine.settings.model import PATH_KEYS, Settings
-from vaersmine.tables import StoredRun
-from vaersmine.tables.signal_lists import SignalLists
-from vaersmine.vocabulary.name_search import LETTERS, SPELLINGS
+from vaersmine.phrases import listed
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.signal_lists import SignalLists
+from vaersmine.settings import PATH_KEYS, Settings
 
 _MAIN_SETTINGS = ("report.rule", "score.methods", "count.product", "count.strata", "count.age_bands")
 _SHOWN_ELSEWHERE = (*PATH_KEYS, "report.watch", "count.subsets")

@@ -9,11 +9,11 @@ from vaersmine.sources.source import CaseTable, Words
 
 if TYPE_CHECKING:
     from vaersmine.fields import Kind
-    from vaersmine.formats.finder import FileFinder
-    from vaersmine.formats.input_files import InputFile
-    from vaersmine.settings.model import IngestSettings
-    from vaersmine.sources.shelf import Shelf
-    from vaersmine.vocabulary.targets import Target
+    from vaersmine.settings import IngestSettings
+    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.files.finder import FileFinder
+    from vaersmine.sources.files.input_files import InputFile
+    from vaersmine.sources.source import Target
 
 
 class LongTable:

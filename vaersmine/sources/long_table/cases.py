@@ -4,9 +4,9 @@ import polars as pl
 
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.names import quoted
+from vaersmine.sources.file_cache import Shelf
 from vaersmine.sources.long_table.header import EVENT, ID, KEYS, NARRATIVE, PRODUCT
 from vaersmine.sources.long_table.rows import Rows
-from vaersmine.sources.shelf import Shelf
 from vaersmine.sources.source import CaseTable
 
 _BAD_VALUES = pl.Schema({"report": pl.Int32, "field": pl.String, "message": pl.String})

@@ -9,8 +9,8 @@ import polars as pl
 
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
-from vaersmine.formats import cells
-from vaersmine.formats.typed_columns import CODE, NUMBER, TEXT, WHOLE_NUMBER, Cell
+from vaersmine.sources.files import cells
+from vaersmine.sources.files.typed_columns import CODE, NUMBER, TEXT, WHOLE_NUMBER, Cell
 from vaersmine.sources.long_table.dates import read_dates
 from vaersmine.sources.long_table.header import EVENT, PRODUCT
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.finder import FileFinder, Search
-from vaersmine.formats.input_files import InputFile
-from vaersmine.formats.open_tables import TABLE_SUFFIXES, tables_in
-from vaersmine.settings.model import IngestSettings
+from vaersmine.settings import IngestSettings
+from vaersmine.sources.files.finder import FileFinder, Search
+from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.open_tables import TABLE_SUFFIXES, tables_in
 from vaersmine.sources.long_table.header import Header
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.names import fold, quoted
-from vaersmine.settings.model import IngestSettings
+from vaersmine.settings import IngestSettings
 
 # What the three columns are called once they are read. No header's name has a line break.
 ID, PRODUCT, EVENT = KEYS = ("VAERS_ID", "\nproduct", "\nevent")

@@ -9,13 +9,13 @@ import polars as pl
 
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS
-from vaersmine.formats.cut_off import refuse_a_cut_name
-from vaersmine.formats.input_files import InputFile
-from vaersmine.formats.input_table import InputTable
-from vaersmine.formats.open_tables import tables_in
-from vaersmine.formats.typed_columns import TEXT, TypedColumns, read_columns
 from vaersmine.names import fold
-from vaersmine.settings.model import IngestSettings
+from vaersmine.settings import IngestSettings
+from vaersmine.sources.files.cut_off import refuse_a_cut_name
+from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.input_table import InputTable
+from vaersmine.sources.files.open_tables import tables_in
+from vaersmine.sources.files.typed_columns import TEXT, TypedColumns, read_columns
 from vaersmine.sources.long_table.cell_types import (
     KNOWN_CELLS,
     as_whole_numbers,

@@ -6,11 +6,11 @@ from itertools import count, pairwise
 from pathlib import Path, PurePosixPath
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.containers import WORKBOOKS, unpacker_of
-from vaersmine.formats.finder import FileFinder, Search
-from vaersmine.formats.input_files import InputFile
-from vaersmine.formats.input_table import InputTable
-from vaersmine.formats.open_tables import TABLE_SUFFIXES, tables_in
+from vaersmine.sources.files.archives import WORKBOOKS, unpacker_of
+from vaersmine.sources.files.finder import FileFinder, Search
+from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.input_table import InputTable
+from vaersmine.sources.files.open_tables import TABLE_SUFFIXES, tables_in
 from vaersmine.sources.vaers.header import MARKERS, is_header, kinds_in
 
 FOREIGN = "NonDomestic"

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from vaersmine.formats.input_table import InputTable
-from vaersmine.formats.typed_columns import FAULTS, TypedColumns
+from vaersmine.sources.files.input_table import InputTable
+from vaersmine.sources.files.typed_columns import FAULTS, TypedColumns
 
 _DATA_NUMBERS = ("AGE_YRS", "CAGE_YR", "CAGE_MO", "NUMDAYS", "HOSPDAYS")
 _DOSES = ("VAX_DOSE", "VAX_DOSE_SERIES")

@@ -5,8 +5,8 @@ import re
 import polars as pl
 
 from vaersmine.fields import ABROAD
-from vaersmine.formats import cells
-from vaersmine.formats.typed_columns import CODE, DATE, FLAG, NUMBER, SEX, TEXT, WHOLE_NUMBER, Cell
+from vaersmine.sources.files import cells
+from vaersmine.sources.files.typed_columns import CODE, DATE, FLAG, NUMBER, SEX, TEXT, WHOLE_NUMBER, Cell
 from vaersmine.sources.vaers.header import OUTCOMES
 
 _HIGHEST_DOSE = 7

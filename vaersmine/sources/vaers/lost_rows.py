@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.cut_off import unended_line
+from vaersmine.sources.files.cut_off import unended_line
 from vaersmine.sources.vaers.pieces import Piece
 
 # Real releases lack a vaccine or a term for a scattered few reports, and never for a long run at the end.

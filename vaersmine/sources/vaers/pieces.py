@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.cut_off import refuse_a_cut_name
-from vaersmine.formats.input_files import InputFile
-from vaersmine.formats.input_table import InputTable
-from vaersmine.formats.typed_columns import ID, WHOLE_NUMBER, Cell, TypedColumns, read_columns
-from vaersmine.sources.shelf import Shelf
+from vaersmine.sources.file_cache import Shelf
+from vaersmine.sources.files.cut_off import refuse_a_cut_name
+from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.input_table import InputTable
+from vaersmine.sources.files.typed_columns import ID, WHOLE_NUMBER, Cell, TypedColumns, read_columns
 from vaersmine.sources.vaers.files import kinds_under, part_of, vaers_tables
 from vaersmine.sources.vaers.filled_zeros import without_filled_zeros
 from vaersmine.sources.vaers.header import TEXT_COLUMNS, bare, is_id, is_order, is_term, lacking_columns

@@ -6,7 +6,7 @@ Vaccines are told by the words of their VAX_TYPE and VAX_NAME, so a new brand or
 import re
 from typing import NamedTuple
 
-from vaersmine.vocabulary.targets import Target
+from vaersmine.sources.source import Target
 
 _ALL, _NONE = "", "(?!)"
 

@@ -10,10 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.input_files import InputFile
 from vaersmine.parallel import parallel_map, together
 from vaersmine.progress import announce, track
-from vaersmine.sources.shelf import Shelf
+from vaersmine.sources.file_cache import Shelf
+from vaersmine.sources.files.input_files import InputFile
 from vaersmine.sources.source import CaseTable
 from vaersmine.sources.vaers import case_fields
 from vaersmine.sources.vaers.header import MARKERS

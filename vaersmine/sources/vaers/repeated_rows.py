@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from vaersmine.errors import VaersmineError
-from vaersmine.formats.typed_columns import FLAG
+from vaersmine.sources.files.typed_columns import FLAG
 from vaersmine.sources.vaers.layout import COLUMNS
 from vaersmine.sources.vaers.pieces import Piece
 

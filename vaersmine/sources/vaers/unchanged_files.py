@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 import pyarrow.parquet as pq
 
-from vaersmine.formats.input_files import InputFile
-from vaersmine.formats.typed_columns import FAULTS
-from vaersmine.sources.shelf import Shelf
+from vaersmine.sources.file_cache import Shelf
+from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.typed_columns import FAULTS
 from vaersmine.sources.vaers.files import part_of
 from vaersmine.sources.vaers.header import kinds_in
 from vaersmine.sources.vaers.pieces import Piece, read_pieces, text_name

@@ -1,1 +1,0 @@
-"""What the commands share: options, typed names, and being a Python function."""

@@ -1,0 +1,60 @@
+"""The rows of `compare` and `scan` as tables of 80 columns."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from vaersmine.commands.terminal.tables import figures_of, has_room, show_grid
+from vaersmine.outputs.pair_names import Row, event_name
+from vaersmine.phrases import counted, number
+
+_HEADERS = {"N_VERSUS": "VERSUS", "PRR_OTHERS": "OTHERS"}
+_ORDER = ("N", "N_SERIOUS", "N_VERSUS", "PRR", "PRR025", "PRR975", "PRR_OTHERS", "Q_VALUE")
+_ALWAYS = ("N", "N_SERIOUS", "N_VERSUS", "PRR", "PRR025")
+
+
+def show_events(rows: pl.DataFrame) -> None:
+    """The rows of one comparison."""
+    _show(rows, {"Event": [event_name(row) for row in rows.to_dicts()]}, "Q_VALUE", ["PRR975"])
+
+
+def show_values_of_events(rows: pl.DataFrame, field: str) -> None:
+    """Under each event, every value of the field."""
+    rows = _grouped(rows, "EVENT", "EVENT_KIND")
+    records = rows.to_dicts()
+    values = [_marked(f"{row['VALUE']}: {row['REPORTS']:,}", row) for row in records]
+    names = {"Event": list(map(event_name, records)), f"{field}: reports": values}
+    _show(rows, names, "Q_VALUE", ["PRR_OTHERS", "PRR975"])
+
+
+def show_events_of_values(rows: pl.DataFrame, field: str) -> None:
+    """Under each value of the field, the events that stand out in it."""
+    rows = _grouped(rows, "VALUE")
+    records = rows.to_dicts()
+    names = {field: list(map(_value, records)), "Event": [_marked(event_name(row), row) for row in records]}
+    _show(rows, names, "PRR_OTHERS", ["Q_VALUE", "PRR975"])
+
+
+def _grouped(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    return rows.with_row_index("place").sort(pl.min("place").over(keys), "place").drop("place")
+
+
+def _value(row: Row) -> str:
+    return f"{row['VALUE']}: {counted(row['REPORTS'], 'report')}"
+
+
+def _marked(name: str, row: Row) -> str:
+    return f"{name} ({row['CAUTIONS']})" if row.get("CAUTIONS") else name
+
+
+def _show(rows: pl.DataFrame, names: dict[str, list[str]], needed: str, optional: Sequence[str]) -> None:
+    cells = figures_of(rows.to_dicts(), [column.name for column in rows if column.name in _ORDER and column.count()])
+    cells["Q_VALUE"] = ["<0.001" if q is not None and q < 0.001 else number(q) for q in rows["Q_VALUE"]]
+
+    def figures(shown: Sequence[str]) -> dict[str, list[str]]:
+        return {_HEADERS.get(name, name): cells[name] for name in _ORDER if name in shown and name in cells}
+
+    shown, beside_figures = [*_ALWAYS, needed], dict([*names.items()][-1:])
+    for name in optional:
+        shown += [name] * has_room(beside_figures, figures([*shown, name]))
+    show_grid(names, figures(shown))

@@ -1,1 +1,0 @@
-"""File formats. Nothing here knows any statistics."""

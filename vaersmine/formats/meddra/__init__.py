@@ -1,1 +1,0 @@
-"""Reading a MedDRA release in its ASCII format."""

@@ -1,0 +1,118 @@
+"""Two groups of reports side by side: for each event, a 2×2 table in each stratum, pooled.
+
+`events` is always events × reports, and a side is the positions of its reports.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtrc
+
+from vaersmine.arrays import Floats, Ints, Sparse, has_any
+from vaersmine.methods import mantel_haenszel, two_by_two
+from vaersmine.methods.two_by_two import Cells
+from vaersmine.parallel import slices
+
+Columns = dict[str, Floats]
+_BLOCK_CELLS = 250_000  # Strata × events held at once.
+_ENOUGH_EXPECTED = 5
+
+
+def count_events(events: Sparse, reports: Ints, group: Ints, groups: int) -> Sparse:
+    """Events × groups: how many of `reports` in each group have each event. No report is listed twice."""
+    group_of = np.full(events.shape[1], groups, np.int32)  # The other reports make one more group.
+    group_of[reports] = group
+    relabelled = Sparse(
+        (events.data, group_of.take(events.indices), events.indptr), shape=(events.shape[0], groups + 1)
+    )
+    if events.shape[0] * groups > events.nnz:
+        return relabelled @ sparse.eye_array(groups + 1, groups, dtype=np.int32, format="csr")
+    return Sparse(relabelled.toarray()[:, :groups])
+
+
+def renumbered(codes: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with `return_inverse`, which would sort them."""
+    if codes.max(initial=0) > 10 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
+
+
+def compare_sides(events: Sparse, stratum: Ints, side: Ints, versus: Ints) -> tuple[Ints, Columns]:
+    """The events that either side has, and the columns of `ratios` for them. `stratum` is that of each report."""
+    used, own = renumbered(stratum[np.concatenate([side, versus])])
+    group = 2 * own + np.repeat([0, 1], [len(side), len(versus)])
+    reports = np.bincount(group, minlength=2 * len(used))[:, None]
+    with_event = count_events(events, np.concatenate([side, versus]), group, 2 * len(used))
+    reported = np.flatnonzero(has_any(with_event))
+    blocks = []
+    for block in slices(len(reported), _BLOCK_CELLS // len(used)):
+        having = with_event[reported[block]].toarray().T.astype(np.float64)
+        lacking = reports - having
+        cells = Cells(having[::2], having[1::2], lacking[::2], lacking[1::2])
+        columns = ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
+        blocks.append(columns | {"P_VALUE": np.maximum(columns["P_VALUE"], _p_of_small_counts(cells))})
+    return reported, stack(blocks)
+
+
+def chance_of_at_least(n: Floats, expected: Floats, most: Floats) -> Floats:
+    """The chance of `n` or more, given each stratum's margins. It errs upward, however small the counts.
+
+    N is then a sum of hypergeometric counts, and so of independent trials, of which there are at `most` as many as N
+    could be. A binomial with the same mean has the heavier tail (Hoeffding 1956, doi:10.1214/aoms/1177728178).
+    """
+    p: Floats = bdtrc(n - 1, most.round().astype(np.int64), np.clip(expected / np.maximum(most, 1), 0, 1))
+    return p
+
+
+def _p_of_small_counts(cells: Cells) -> Floats:
+    """Twice the smaller tail where either side expects too few reports for the chi-square, and elsewhere 0."""
+    a, b, c, d = cells
+    compared = (a + c > 0) & (b + d > 0)
+    rate, with_event = compared * (a + b) / np.maximum(a + b + c + d, 1), (compared * (a + b)).sum(axis=0)
+    tails, few = [], np.zeros(a.shape[1], bool)
+    for having, reports in ((a, a + c), (b, b + d)):
+        expected, most = (rate * reports).sum(axis=0), np.minimum(with_event, (compared * reports).sum(axis=0))
+        tails.append(chance_of_at_least((compared * having).sum(axis=0), expected, most))
+        few |= expected < _ENOUGH_EXPECTED
+    p: Floats = few * np.minimum(2 * np.minimum(*tails), 1)
+    return p
+
+
+def ratios(by_stratum: Cells, crude: Cells) -> Columns:
+    """The counts, the Mantel-Haenszel PRR with its limits and test, and the crude PRR. NaN where there is none."""
+    pooled = two_by_two.prr_columns(mantel_haenszel.from_sums(mantel_haenszel.sum_over_strata(by_stratum)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crude_prr = two_by_two.compare(crude).prr.estimate
+    # An event that only the other side has gets a ratio of 0. Adding halves could lift it far above 1.
+    a, b, c, _ = by_stratum
+    only_versus = (crude.a == 0) & ((b * (a + c)).sum(axis=0) > 0)
+    return {
+        "N": crude.a,
+        "REPORTS": crude.a + crude.c,
+        "N_VERSUS": crude.b,
+        "REPORTS_VERSUS": crude.b + crude.d,
+        "PRR": np.where(only_versus, 0, pooled["PRR"]),
+        "PRR025": np.where(only_versus, 0, pooled["PRR025"]),
+        "PRR975": pooled["PRR975"],
+        "PRR_CRUDE": np.where(crude.a > 0, crude_prr, np.where(crude.b > 0, 0, np.nan)),
+        "PRR_CHISQ": pooled["PRR_CHISQ"],
+        "P_VALUE": pooled["P_VALUE"],
+    }
+
+
+def q_values(p: Floats, tests: int | None = None) -> Floats:
+    """Benjamini and Hochberg (1995), doi:10.1111/j.2517-6161.1995.tb02031.x. Of the `tests`, any not in `p` count as 1.
+
+    >>> q_values(np.array([0.01, 0.04, np.nan]), tests=4).tolist()
+    [0.04, 0.08, nan]
+    """
+    known = np.flatnonzero(~np.isnan(p))
+    order = known[np.argsort(p[known], kind="stable")]
+    scaled = p[order] * (len(order) if tests is None else tests) / np.arange(1, len(order) + 1)
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum.accumulate(np.minimum(scaled, 1)[::-1])[::-1]
+    return q
+
+
+def stack(blocks: list[Columns]) -> Columns:
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

@@ -1,0 +1,166 @@
+"""report: the rows that pass the rule, as tables, a workbook and a page."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from vaersmine.columns import ALL, JUDGEMENT_COLUMNS, KEYS, MONITOR, PAIR_KEYS, PLAIN_PRODUCT, strength_column
+from vaersmine.methods.judgements import with_judgements
+from vaersmine.methods.method import SIGNAL_LEVEL
+from vaersmine.methods.score_rows import strongest_first
+from vaersmine.names import match_names
+from vaersmine.outputs.text_tables import to_csv
+from vaersmine.outputs.wording import not_run_sentence
+from vaersmine.parallel import parallel_map
+from vaersmine.progress import announce
+from vaersmine.review.decision_rows import read_decision_rows
+from vaersmine.review.decisions import match_decisions
+from vaersmine.review.findings import make_findings
+from vaersmine.rundir.manifest import CountRecord, StageRecord
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.setting_conditions import score_conditions
+from vaersmine.rundir.signal_lists import SignalLists
+from vaersmine.rundir.table_names import Document, Table
+from vaersmine.rundir.writer import DraftRun
+from vaersmine.sql import Condition
+
+
+def capped_products(run: StoredRun) -> pl.DataFrame:
+    """Products that so fill their strata that for most of their pairs no evidence could raise an MGPS signal."""
+    pairs = run.scan(Table.SCORES).filter(SUBSET=ALL, PRODUCT_KIND=PLAIN_PRODUCT)
+    shares = pairs.group_by("PRODUCT").agg(SHARE=(pl.col("RR_MAX") < SIGNAL_LEVEL).mean())
+    return shares.filter(pl.col("SHARE") > 0.5).sort("SHARE", "PRODUCT", descending=[True, False]).collect()
+
+
+_TOP_ROWS = 100
+
+
+def make_lists(run: StoredRun, warnings: list[str]) -> Iterator[tuple[Table, pl.DataFrame]]:
+    """Each list that the settings ask for."""
+    settings, counted = run.settings, run.manifest.counted
+    rule, watch = score_conditions(settings, run.score_columns)
+    events = run.read(Table.EVENTS)["EVENT"].to_list()
+    match_names(settings.report.hide_events, events, "report.hide_events", warnings)
+    for kind, terms in settings.report.term_kinds.items():
+        match_names(terms, events, f"report.term_kinds.{kind}", warnings)
+    scores, hidden = run.scan(Table.SCORES), run.hidden_events
+    shown = scores.filter(~pl.col("EVENT").is_in(hidden))
+    not_a_period = ~pl.col("SUBSET").is_in(counted.period_names)
+    for condition, rows in ((rule, shown), *((one, scores) for one in watch.values())):
+        warnings += condition.unmatched(scores) + condition.unjudged(rows.filter(not_a_period))
+
+    listed = {Table.SIGNALS: strongest_first(rule.keep(shown))}
+    if "RGPS_ONLY" in run.score_columns:
+        rgps_only = shown.filter("RGPS_ONLY", not_a_period).collect()
+        listed[Table.RGPS_ONLY] = rgps_only.sort("ER05", descending=True, maintain_order=True)
+    if watched := _watch_lists(run, scores.filter(not_a_period), watch):
+        named = (strongest_first(rows).select(pl.lit(name).alias("WATCH"), pl.all()) for name, rows in watched.items())
+        listed[Table.WATCH] = pl.concat(named)
+    judgements = _judge(run, [*listed.values(), _periods_to_judge(shown, rule, counted)])
+    if settings.count.over_time:
+        listed[Table.SIGNALS] = _with_first_signal(listed[Table.SIGNALS], judgements, counted)
+    yield from listed.items()
+    yield Table.JUDGEMENTS, judgements
+
+    signals = listed[Table.SIGNALS]
+    if settings.count.subsets:
+        yield (Table.BY_SUBSET, _by_subset(signals.filter(not_a_period), scores, [ALL, *settings.count.subsets]))
+    if settings.score.interactions:
+        yield (Table.TOP_INTERACTIONS, _top(run, Table.INTERACTIONS, "INT05", ~pl.col("EVENT").is_in(hidden)))
+    if settings.count.dimensions == 3:
+        hides = pl.col("ITEM3").is_in(hidden) | (pl.col("ITEM2").is_in(hidden) & (pl.col("PATTERN") == "PEE"))
+        yield Table.TOP_TRIPLES, _top(run, Table.TRIPLES, "INTSS", ~hides)
+
+
+def candidates(run: StoredRun, lists: Mapping[Table, pl.DataFrame]) -> pl.DataFrame:
+    """The rows of the whole and of named subsets that pass the rule or are RGPS_ONLY."""
+    found = _distinct_scores(run, [lists[name] for name in (Table.SIGNALS, Table.RGPS_ONLY) if name in lists])
+    return found.remove(pl.col("SUBSET").is_in(run.manifest.counted.period_names))
+
+
+def _periods_to_judge(scores: pl.LazyFrame, rule: Condition, counted: CountRecord) -> pl.DataFrame:
+    """A rule that asks for the whole keeps the periods' rows out of the signals, though they may pass."""
+    periods = counted.period_names if "SUBSET" in rule.columns else []
+    as_whole = scores.filter(pl.col("SUBSET").is_in(periods)).with_columns(period="SUBSET", SUBSET=pl.lit(ALL))
+    return rule.keep(as_whole).with_columns(SUBSET="period")
+
+
+def _judge(run: StoredRun, lists: list[pl.DataFrame]) -> pl.DataFrame:
+    return with_judgements(_distinct_scores(run, lists), run.settings).select(*KEYS, *JUDGEMENT_COLUMNS)
+
+
+def _distinct_scores(run: StoredRun, lists: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(rows.select(run.score_columns.names()) for rows in lists).unique(KEYS, maintain_order=True)
+
+
+def _with_first_signal(signals: pl.DataFrame, judgements: pl.DataFrame, counted: CountRecord) -> pl.DataFrame:
+    """Periods are cut from the whole, so they say nothing about the rows of a named subset."""
+    ends = {subset.name: subset.period_end for subset in counted.subsets if subset.period_end}
+    end = pl.col("SUBSET").replace_strict(ends, default=None, return_dtype=pl.Date)
+    first = judgements.filter("PASSES").group_by(PAIR_KEYS).agg(FIRST_SIGNAL=end.min())
+    dated = signals.join(first, on=PAIR_KEYS, how="left", maintain_order="left")
+    return dated.with_columns(pl.when(pl.col("SUBSET").is_in([ALL, *ends])).then("FIRST_SIGNAL"))
+
+
+def _watch_lists(run: StoredRun, scores: pl.LazyFrame, watch: dict[str, Condition]) -> dict[str, pl.DataFrame]:
+    """The pairs to monitor are a list too, and join one of the user's that has the same name."""
+    lists = {name: condition.keep(scores) for name, condition in watch.items()}
+    if run.has(Table.DECISIONS) and (pairs := run.read(Table.DECISIONS).filter(DECISION=MONITOR)).height:
+        monitored = scores.join(pairs.lazy(), on=KEYS, how="semi", maintain_order="left").collect()
+        lists[MONITOR] = pl.concat([lists.get(MONITOR, monitored), monitored]).unique(KEYS, maintain_order=True)
+    return lists
+
+
+def _by_subset(signals: pl.DataFrame, scores: pl.LazyFrame, subsets: list[str]) -> pl.DataFrame:
+    """A row for each pair that passes anywhere, with its score in every subset, passing or not."""
+    strength = strength_column(signals.columns)
+    wide = signals.select(PAIR_KEYS).unique(maintain_order=True)
+    for subset in subsets:
+        column = scores.filter(SUBSET=subset).select(*PAIR_KEYS, pl.col(strength).alias(f"{strength}_{subset}"))
+        wide = wide.join(column.collect(), on=PAIR_KEYS, how="left", maintain_order="left")
+    return wide
+
+
+def _top(run: StoredRun, name: Table, by: str, shown: pl.Expr) -> pl.DataFrame:
+    """The first rows of the whole, then those of each named subset."""
+    rows = run.scan(name).with_row_index("row").filter(shown).sort(by, "row", descending=[True, False]).drop("row")
+    return pl.concat(
+        rows.filter(SUBSET=subset).head(_TOP_ROWS).collect() for subset in (ALL, *run.settings.count.subsets)
+    )
+
+
+_ALSO_AS_CSV = (Table.FINDINGS, Table.SIGNALS, Table.RGPS_ONLY, Table.WATCH, Table.BY_SUBSET)
+
+
+def run(draft: DraftRun) -> StageRecord:
+    announce("Listing the signals")
+    settings = draft.settings
+    record, formats = StageRecord(), settings.report.formats
+    if file := draft.decisions_file:
+        draft.write(Table.DECISIONS, match_decisions(draft, read_decision_rows(file), record.warnings))
+    lists = dict(make_lists(draft, record.warnings))
+    lists[Table.CAPPED_PRODUCTS] = capped_products(draft)
+    lists |= make_findings(draft, candidates(draft, lists))
+    record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])
+    announce("Writing the report")
+    for name, table in lists.items():
+        draft.write(name, table)
+
+    signal_lists = replace(SignalLists.read(draft), manifest=draft.manifest.model_copy(update={"report": record}))
+    makers: dict[str, Callable[[], bytes]] = {}
+    # Imported here, so that a run without these formats does not load their libraries.
+    if "html" in formats:
+        from vaersmine.outputs.page.document import make_page
+
+        makers[Document.PAGE] = lambda: make_page(signal_lists, draft).encode()
+    if "xlsx" in formats:
+        from vaersmine.outputs.workbook import make_workbook
+
+        makers[Document.WORKBOOK] = partial(make_workbook, signal_lists)
+    if "csv" in formats:
+        makers |= {name.csv: partial(to_csv, lists[name]) for name in _ALSO_AS_CSV if name in lists}
+    for output, content in zip(makers, parallel_map(lambda make: make(), makers.values()), strict=True):
+        draft.write_file(output, content)
+    return record

@@ -1,0 +1,92 @@
+"""Two sets of cases side by side, for every event."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from vaersmine.arrays import Ints
+from vaersmine.errors import VaersmineError
+from vaersmine.methods.two_sides import compare_sides, q_values
+from vaersmine.names import quoted
+from vaersmine.notices import notice
+from vaersmine.phrases import counted, listed
+from vaersmine.questions.counted_cases import CaseSet, CountedCases
+from vaersmine.questions.grouping import number_values, run_strata, with_age_bands
+from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first
+from vaersmine.rundir.cases import distinct_in_order
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: pl.DataFrame
+    by: str | None
+    sides: tuple[str, str]  # In words.
+    reports: tuple[int, int]
+    strata: list[str]
+
+
+def compare_sets(cases: CountedCases, side: CaseSet, versus: CaseSet, by: str | None) -> Comparison:
+    """With `by`, a comparison within each value of that field."""
+    fields = [by] if by else []
+    own_condition = versus.where.columns if versus.where and versus.where is not side.where else []
+    strata, stratum = run_strata(cases.run, without=[*fields, *own_condition])
+    sides = (side.describe() + cases.in_the_subset, versus.describe() + cases.in_the_subset)
+    rows = _without_shared_reports([cases.rows(side, fields), cases.rows(versus, fields)], sides)
+    side_cases, versus_cases = (distinct_in_order(one["case"]).to_numpy() for one in rows)
+    if not _share_a_stratum(stratum, side_cases, versus_cases):
+        raise VaersmineError(
+            f"The {sides[0]} and the {sides[1]} share no stratum of {listed(strata)}, so there is nothing to compare. "
+            "Choose sides that overlap in those, or make a run with fewer count.strata."
+        )
+    events = ScoredEvents(cases.run)
+    if by:
+        values = with_age_bands(pl.concat(rows).select(by), cases.run.settings.count.age_bands)
+        table = _within_values(events, stratum, rows, values)
+    else:
+        table = _compare(events, stratum, side_cases, versus_cases)
+    return Comparison(table, by, sides, (len(side_cases), len(versus_cases)), strata)
+
+
+def _without_shared_reports(rows: list[pl.DataFrame], sides: tuple[str, str]) -> list[pl.DataFrame]:
+    for found, words in zip(rows, sides, strict=True):
+        if found.is_empty():
+            raise VaersmineError(f"There are no {words}, so there is nothing to compare.")
+    shared = rows[0]["case"].filter(rows[0]["case"].is_in(rows[1]["case"].implode())).unique()
+    if shared.is_empty():
+        return rows
+    notice(f"Left out, as they are on both sides: {counted(len(shared), 'report')}.")
+    rows = [found.filter(~pl.col("case").is_in(shared.implode())) for found in rows]
+    for found, words in zip(rows, sides, strict=True):
+        if found.is_empty():
+            raise VaersmineError(f"All the {words} are on the other side too, so there is nothing to compare.")
+    return rows
+
+
+def _share_a_stratum(stratum: Ints, side: Ints, versus: Ints) -> bool:
+    return bool(np.isin(stratum[side], stratum[versus], kind="table").any())
+
+
+def _compare(events: ScoredEvents, stratum: Ints, side: Ints, versus: Ints) -> pl.DataFrame:
+    event, columns = compare_sides(events.cases, stratum, side, versus)
+    q = q_values(np.where(columns["N"] >= FEWEST_REPORTS, columns["P_VALUE"], np.nan))
+    n_serious = events.cases @ np.bincount(side, events.serious[side], len(stratum)).astype(np.int32)
+    return best_first(events.rows(event, columns | {"Q_VALUE": q, "N_SERIOUS": n_serious[event]}))
+
+
+def _within_values(events: ScoredEvents, stratum: Ints, rows: list[pl.DataFrame], values: pl.DataFrame) -> pl.DataFrame:
+    by, (names, value) = values.columns[0], number_values(values)
+    placed = pl.concat(one.select("case", versus=pl.lit(bool(at))) for at, one in enumerate(rows))
+    groups = placed.with_columns(value=value).group_by("value")
+    sides = groups.agg(side=pl.col("case").filter(~pl.col("versus")), other=pl.col("case").filter("versus"))
+    sides = sides.filter(pl.col("side").list.len() > 0, pl.col("other").list.len() > 0).sort("value")
+    tables = {}
+    for code, side, versus in zip(*sides, strict=True):
+        if _share_a_stratum(stratum, side.to_numpy(), versus.to_numpy()):
+            table = _compare(events, stratum, *(distinct_in_order(one).to_numpy() for one in (side, versus)))
+            tables[names[code]] = table.select(pl.lit(by).alias("BY"), pl.lit(names[code]).alias("VALUE"), pl.all())
+    if not tables:
+        raise VaersmineError(f"The two sides share no stratum within any value of {by}. Leave out --by.")
+    if lacking := [name for name in names if name not in tables]:
+        notice(f"One side is empty, or the sides share no stratum, where {by} is {quoted(lacking)}.")
+    return pl.concat(tables.values())

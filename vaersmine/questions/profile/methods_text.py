@@ -1,0 +1,149 @@
+"""methods.md: a paragraph on this very analysis, its references, and where it stands with READUS-PV."""
+
+import re
+from collections.abc import Iterator
+
+from vaersmine.columns import ALL, NOT_PROOF
+from vaersmine.methods import METHODS, methods_named
+from vaersmine.outputs.provenance import input_files
+from vaersmine.phrases import counted, counted_reports, listed, setting_value, visible
+from vaersmine.questions.profile.onset_summary import LAST_DAY, MIDDAY
+from vaersmine.questions.profile.study import Study
+from vaersmine.rundir.cases import band_names
+from vaersmine.settings import Settings
+
+_READUS = "Fusaroli and others (2024), doi:10.1007/s40264-024-01421-9"
+_ANSWERED = {
+    "5, data and cleaning": "The paragraph and `flow.csv`. Add the day of the download, and your reasons",
+    "6, population and variables": "The paragraph, and the sheet Settings of `profile.xlsx`. Add your reasons",
+    "7, statistics": "The paragraph. `vaersmine explain` gives a pair's sensitivity analyses",
+    "8, reports at each step, and whom they describe": "`flow.csv` and `characteristics.csv`",
+    "9, estimates with intervals": "`events.csv`",
+    "13, limits": "The paragraph's last sentences. Add those of your own question",
+    "14, software and settings": "The paragraph. Keep `config.toml` and `manifest.json` of the run with your data",
+}
+_LEFT_TO_THE_AUTHOR = (
+    "1 to 4: the title, the background, your objectives and the study's design",
+    "7 and 10: the method and results of any review of single cases",
+    "11 and 12: the key results, and how they stand beside other evidence",
+    "14: funding, conflicts of interest, access to the data, and any registered protocol",
+)
+
+
+def methods_text(study: Study) -> str:
+    methods = methods_named(study.run.settings.score.methods)
+    sentences = [*_data(study), *_selection(study), *_statistics(study), *_limits(study)]
+    sections = {
+        "# Methods": _as_text(" ".join(sentences)),
+        "## References": "\n".join(
+            [*(f"- {one.label}: {one.reference}" for one in methods), f"- READUS-PV: {_READUS}"]
+        ),
+        "## READUS-PV items answered here": "\n".join(
+            ["| Item | Where |", "|---|---|", *(f"| {item} | {where} |" for item, where in _ANSWERED.items())]
+        ),
+        "## READUS-PV items left to the author": "\n".join(f"- {item}" for item in _LEFT_TO_THE_AUTHOR),
+    }
+    return "\n".join(f"{title}\n\n{body}\n" for title, body in sections.items())
+
+
+def provenance_sentence(study: Study) -> str:
+    return f"Reports{_source_and_period(study)}. Counts of reports are no rates, and no proof of cause."
+
+
+def _source_and_period(study: Study) -> str:
+    counts, source = study.run.manifest.counted, study.run.words.source
+    period = f", received from {counts.first_received} to {counts.last_received}" if counts.first_received else ""
+    return f" in {source or 'a table of cases'}{period}"
+
+
+def _data(study: Study) -> Iterator[str]:
+    manifest, settings = study.run.manifest, study.run.settings
+    yield (
+        f"We made a disproportionality analysis of individual case safety reports"
+        f"{_source_and_period(study)} ({listed(input_files(manifest), 3)}), with vaersmine {manifest.program_version}."
+    )
+    losses = [step.loss for step in study.steps if step.cleaning]
+    whole = manifest.counted.whole
+    yield (
+        f"Of {counted(manifest.counted.rows.read, 'row')}, {whole.reports:,} were counted, with "
+        f"{counted(whole.products, 'product')} and {counted(whole.terms, 'term')}"
+        + (f"; we left out {listed(losses)}." if losses else ".")
+    )
+    if manifest.counted.rows.follow_up:
+        merged = settings.reports.follow_ups == "merge"
+        yield "Follow-ups were merged with their first report." if merged else "Only each case's first report was used."
+    if settings.reports.duplicates == "keep":
+        yield "Probable duplicates were not removed."
+    filters = settings.reports.model_dump(mode="json", exclude_defaults=True, exclude={"follow_ups", "duplicates"})
+    if filters:
+        yield f"The filters were {listed([f'{key} = {setting_value(value)}' for key, value in filters.items()])}."
+    dictionary = manifest.ingested.meddra
+    yield (
+        f"Terms were mapped to the preferred terms of MedDRA {dictionary.version}."
+        if dictionary
+        else "Terms were taken as they had been coded, without mapping to one version of a dictionary."
+    )
+    if renames := [f"{old} as {new}" for old, new in settings.ingest.synonyms.items()]:
+        yield f"We counted {listed(renames, 10)}."
+    if settings.count.exclude_events:
+        yield f"These terms were dropped before counting: {listed(settings.count.exclude_events, 10)}."
+
+
+def _selection(study: Study) -> Iterator[str]:
+    settings = study.run.settings
+    yield f"We studied the {counted_reports(study.reports, study.title)}."
+    if condition := settings.count.subsets.get(study.subset):
+        yield f"That subset is the reports where {condition}."
+    for groups, column in ((settings.groups.products, "PRODUCT"), (settings.groups.events, "EVENT")):
+        for name, members in groups.items():
+            if name in study.events[column]:
+                names = [one if isinstance(one, str) else f"the names like {one.like}" for one in members]
+                yield f'The group "{name}" has the reports of any of {listed(names)}.'
+    if study.versus:
+        words, reports = study.versus
+        yield f"They are described beside the {counted_reports(reports, words)}.{study.overlap}"
+
+
+def _statistics(study: Study) -> Iterator[str]:
+    settings = study.run.settings
+    strata = study.run.manifest.strata
+    bands = f" (age in years: {', '.join(band_names(settings.count.age_bands))})" * ("age" in strata)
+    background = "all other counted reports" + " of the subset" * (study.subset != ALL)
+    yield (
+        f"Each pair of a {study.run.words.product} and an event was compared with {background}"
+        + " that met the same condition" * bool(study.chosen.where)
+        + ", each report counting once."
+    )
+    yield (
+        f"Expected counts were stratified by {listed(strata)}{bands}, unknown values forming strata of their own."
+        if strata
+        else "Nothing was stratified."
+    )
+    methods = methods_named(settings.score.methods)
+    described = [f"{one.label} with a {one.coverage}% interval" if one.coverage else one.label for one in methods]
+    yield f"We computed {listed(described)}."
+    changed = settings.changes_from(Settings())
+    tuned = [f"{key} = {setting_value(now)}" for key, (_, now) in changed.items() if key.startswith(("fit.", "score."))]
+    yield f"The methods had their default settings{f' but for {listed(tuned)}' if tuned else ''}."
+    yield f"A signal was defined as {' '.join(settings.report.rule.split())}."
+    if len(study.onset.days):
+        yield (
+            f"Onsets of 0 to {LAST_DAY} days were summarised, and a Weibull distribution was fitted by maximum "
+            f"likelihood to the days plus {MIDDAY}, with Wald intervals on the logarithms of its parameters."
+        )
+
+
+def _limits(study: Study) -> Iterator[str]:
+    yield (
+        "Reports are spontaneous and unverified, and the number of people exposed is unknown, so these figures "
+        "describe reporting and give no rate or risk."
+    )
+    yield "Publicity, the health of those exposed and changes in coding can all raise or hide a signal."
+    yield from dict.fromkeys(caveat for name in study.run.settings.score.methods for caveat in METHODS[name].caveats)
+    yield NOT_PROOF
+
+
+def _as_text(words: str) -> str:
+    """Names and conditions must not turn into links, emphasis or HTML."""
+    markup = r"[\\`*]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(markup, lambda found: f"\\{found[0]}", " ".join(visible(words).split()))

@@ -1,0 +1,49 @@
+"""The time to onset of a study's reports."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from vaersmine.arrays import Ints
+from vaersmine.methods.weibull import Weibull, fit_weibull
+from vaersmine.phrases import counted, number
+from vaersmine.rundir.reader import StoredRun
+
+LAST_DAY = 365
+MIDDAY = 0.5  # Added to the days, so that day 0 stays in the fit.
+
+
+@dataclass(frozen=True)
+class Onset:
+    days: Ints
+    fit: Weibull | None
+
+    def figures(self) -> dict[str, int | float | None]:
+        quartiles = np.quantile(self.days, [0.5, 0.25, 0.75]).tolist() if len(self.days) else [None] * 3
+        figures = {"n": len(self.days), **dict(zip(("median", "quartile_1", "quartile_3"), quartiles, strict=True))}
+        for name, estimate in zip(Weibull._fields, self.fit or [(None,) * 3] * 2, strict=True):
+            figures |= dict(zip((f"weibull_{name}{end}" for end in ("", "_025", "_975")), estimate, strict=True))
+        return figures
+
+    def sentence(self) -> str:
+        if not len(self.days):
+            return f"No report has a known onset within {LAST_DAY} days."
+        lower, median, upper = np.quantile(self.days, [0.25, 0.5, 0.75])
+        said = (
+            f"Among the {counted(len(self.days), 'report')} with an onset of 0 to {LAST_DAY} days, "
+            f"the median was day {median:g} (middle half {lower:g} to {upper:g})."
+        )
+        if self.fit is None:
+            return f"{said} The onsets do not differ, so no Weibull distribution was fitted."
+        shape, scale = (
+            f"{number(value)} (95% interval {number(low)} to {number(high)})" for value, low, high in self.fit
+        )
+        return f"{said} The Weibull shape was {shape}, and its scale in days {scale}."
+
+
+def summarise_onset(run: StoredRun, cases: pl.Series) -> Onset:
+    if "onset_days" not in run.report_fields:
+        return Onset(np.zeros(0, np.int32), None)
+    days = run.case_fields(["onset_days"], cases).filter(pl.col("onset_days").is_between(0, LAST_DAY)).to_series()
+    return Onset(days.to_numpy(), fit_weibull(days.to_numpy() + MIDDAY))

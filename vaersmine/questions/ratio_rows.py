@@ -1,0 +1,49 @@
+"""The rows that `compare` and `scan` give: an event, its counts on two sides, and their ratio."""
+
+import polars as pl
+
+from vaersmine.arrays import Ints
+from vaersmine.methods.two_sides import Columns
+from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
+
+FEWEST_REPORTS = 3  # With fewer, a row gets no Q_VALUE.
+NOT_RISKS = "This compares shares of reports, and not risks: nobody knows how many events went unreported on each side."
+_COUNTS = ("N", "REPORTS", "N_VERSUS", "REPORTS_VERSUS", "N_SERIOUS")
+
+
+class ScoredEvents:
+    """The events that the run scores. Here an event is a row of `cases`, which is events × counted cases."""
+
+    def __init__(self, run: StoredRun) -> None:
+        table = run.codes.events.with_row_index("event").filter("scored")
+        self._table = table.select("event", "EVENT", "EVENT_KIND")
+        self._knows_serious = "serious" in run.report_fields
+        flag = pl.col("serious").fill_null(False) if self._knows_serious else pl.repeat(False, pl.len())
+        self.serious = run.scan(Table.CASES).select(flag).collect().to_series().to_numpy()
+        self.cases = run.incidence(Table.EVENT_CASES)
+        if table.height < self.cases.shape[0]:
+            self.cases = self.cases[table["event"].to_numpy()]
+
+    def positions(self, events: pl.DataFrame) -> Ints:
+        return self._table["event"].is_in(events["event"].implode()).arg_true().to_numpy()
+
+    def rows(self, event: Ints, columns: Columns) -> pl.DataFrame:
+        figures = pl.DataFrame(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
+        rows = self._table[event].hstack(figures.cast(dict.fromkeys(_COUNTS, pl.Int64)))
+        return rows if self._knows_serious else rows.drop("N_SERIOUS")
+
+
+def only_events(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
+    """The rows of these events, or all, without the column of event codes."""
+    return (rows if events is None else rows.filter(pl.col("event").is_in(events["event"].implode()))).drop("event")
+
+
+def usual_columns(rows: pl.DataFrame) -> list[str]:
+    """N_SERIOUS is in the terminal's table, and otherwise only where it is asked for."""
+    return [name for name in rows.columns if name != "N_SERIOUS"]
+
+
+def best_first(rows: pl.DataFrame) -> pl.DataFrame:
+    order = ["PRR025", "N", "N_VERSUS"]
+    return rows.sort(order, descending=True, nulls_last=True, maintain_order=True)

@@ -1,0 +1,111 @@
+"""The counted cases: which reports make each, which subsets have it, and its band of age."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import polars as pl
+
+from vaersmine.columns import ALL
+from vaersmine.fields import REPORT_FIELDS
+from vaersmine.rundir.manifest import Subset
+
+STARTS_A_CASE = pl.col("VAERS_ID").ne_missing(pl.col("VAERS_ID").shift())
+
+
+def merge_follow_ups(reports: pl.LazyFrame) -> pl.LazyFrame:
+    """The earliest report of each case, with what its follow-ups add to the fields that merge."""
+    present = reports.collect_schema()
+    merges: dict[str, Callable[[pl.Expr], pl.Expr]] = {
+        "highest": pl.Expr.max,
+        "latest": lambda field: field.drop_nulls().last(),
+    }
+    merged = (
+        merges[field.merge](pl.col(name)).over("VAERS_ID")
+        for name, field in REPORT_FIELDS.items()
+        if name in present and field.merge in merges
+    )
+    return reports.with_columns(merged).filter(STARTS_A_CASE)
+
+
+# Which ingested reports make each counted case. A case is a row of `Table.CASES`, and a report of `Table.REPORTS`.
+
+
+_MANY_REPORTS = 50_000
+
+
+class CaseReports:
+    """Both tables are in order of VAERS_ID, and the reports of a case are adjacent."""
+
+    def __init__(self, case_ids: pl.Series, report_ids: pl.Series, merged: bool) -> None:
+        report_ids = report_ids.rechunk()  # A search across chunks takes five times as long.
+        self._first = report_ids.search_sorted(case_ids, "left").cast(pl.Int32)
+        self._end = report_ids.search_sorted(case_ids, "right").cast(pl.Int32) if merged else None
+        self._reports = len(report_ids)
+
+    def reports_of(self, cases: pl.Series | None = None) -> pl.DataFrame:
+        """`case` and `report`, for each counted report of these cases, or of all."""
+        cases = pl.int_range(len(self._first), dtype=pl.UInt32, eager=True) if cases is None else cases
+        rows = pl.DataFrame({"case": cases.cast(pl.UInt32), "report": self._first.gather(cases)})
+        if self._end is None or rows.is_empty():
+            return rows
+        return rows.with_columns(pl.int_ranges("report", self._end.gather(cases), dtype=pl.Int32)).explode("report")
+
+    def cases_of(self, reports: pl.Series) -> pl.Series:
+        """Null for a report that is not counted."""
+        return self._case_of_report.gather(reports).alias("case")
+
+    @cached_property
+    def _case_of_report(self) -> pl.Series:
+        case, report = self.reports_of()
+        return pl.repeat(None, self._reports, dtype=pl.UInt32, eager=True).scatter(report, case)
+
+
+def distinct_in_order(numbers: pl.Series) -> pl.Series:
+    """The series itself if it is so already, as it nearly always is."""
+    return numbers if (numbers[1:] > numbers[:-1]).all() else numbers.sort().unique(maintain_order=True)
+
+
+def reports_at(table: pl.LazyFrame, reports: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+    """These rows of `Table.REPORTS`, which are in order. For many, reading whole columns is quicker than a search."""
+    if len(reports) < _MANY_REPORTS:
+        return rows_of_reports(table, reports, columns)
+    wanted = pl.repeat(False, table.select(pl.len()).collect().item(), eager=True).scatter(reports, True)
+    # One at a time, since each is in memory three times over.
+    return pl.DataFrame([table.select(name).collect()[name].filter(wanted).rechunk() for name in ("report", *columns)])
+
+
+def rows_of_reports(table: pl.LazyFrame, reports: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+    """From a table in order of `report`. The range lets the reader skip row groups."""
+    report = pl.col("report")
+    wanted = report.is_between(reports.min() or 0, reports.max() or 0) & report.is_in(reports.implode())
+    return table.filter(wanted).select("report", *columns).collect(engine="streaming")
+
+
+def member_column(name: str) -> str:
+    """The column of the cases table that flags a named subset."""
+    return f"in {name}"
+
+
+def is_member(subset: Subset) -> pl.Expr:
+    if subset.period_end:
+        return pl.col("period") <= subset.period_end
+    return pl.col("VAERS_ID").is_not_null() if subset.name == ALL else pl.col(member_column(subset.name))
+
+
+def is_added_by(subset: Subset) -> pl.Expr:
+    """For a period, the cases that the period before lacks. For any other subset, all its cases."""
+    return pl.col("period") == subset.period_end if subset.period_end else is_member(subset)
+
+
+def age_band(bands: Sequence[float]) -> pl.Expr:
+    """The band's number: how many bands lie below the age, so a negative age is in the lowest."""
+    age = pl.col("age")
+    return (
+        pl.when(age.is_not_null()).then(sum(((age >= edge).cast(pl.Int16) for edge in bands), pl.lit(0))).alias("age")
+    )
+
+
+def band_names(bands: Sequence[float]) -> list[str]:
+    edges = ["0", *(f"{edge:g}" for edge in bands), "..."]
+    return [f"[{low},{high})" for low, high in pairwise(edges)]

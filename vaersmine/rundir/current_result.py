@@ -1,0 +1,88 @@
+"""Reading one whole result without a lock, and whether it still answers to its settings."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from vaersmine.errors import VaersmineError
+from vaersmine.paths import typed_path
+from vaersmine.rundir import PathLike
+from vaersmine.rundir.advised_commands import command, how_to_run
+from vaersmine.rundir.history import history_of, run_meant_by
+from vaersmine.rundir.manifest import CONFIG, MANIFEST, STAGES, Manifest
+from vaersmine.rundir.result_files import RunFiles, find_result, is_table
+from vaersmine.settings import Settings
+from vaersmine.settings_files import read_stored
+
+T = TypeVar("T")
+_SECTIONS = {"count": ("groups", "reports", "count")}
+
+
+def read_current_files(run_dir: PathLike, stage: str, read: Callable[[RunFiles], T]) -> T:
+    """Call `read` on one whole result in which every stage up to `stage` is there and current.
+
+    If a writer publishes meanwhile, `read` is called again, so that it never sees parts of two results.
+    """
+    folder = typed_path(run_dir)
+
+    def find() -> RunFiles | None:
+        return find_result(run_meant_by(folder))
+
+    while files := find() or find():  # One look can fall between two renames.
+        try:
+            result = _read_checked(files, stage, read)
+        except Exception:
+            if find() == files:
+                raise
+        else:
+            if (now := find_result(files.folder)) and now.manifest == files.manifest:
+                return result
+    if (manifest := run_meant_by(folder) / MANIFEST).exists():
+        raise VaersmineError(f"{manifest} is damaged, or not vaersmine's. Name another run with -d.")
+    raise VaersmineError(
+        f"{folder} holds no run. Make one with {command('run', 'INPUT', '-d', folder)}, or name another with -d."
+    )
+
+
+def stored_settings(files: RunFiles | None) -> Settings:
+    """config.toml, which the user may have edited since the manifest was written. A history's runs never change."""
+    if files is None:
+        return Settings()
+    config = files.path(CONFIG)
+    return (
+        read_stored(config) if config.exists() and not history_of(files.folder) else files.manifest.recorded_settings()
+    )
+
+
+def changed_keys(stage: str, settings: Settings, manifest: Manifest) -> list[str]:
+    sections = _SECTIONS.get(stage, (stage,))
+    return [key for key in settings.changes_from(manifest.recorded_settings()) if key.partition(".")[0] in sections]
+
+
+def _read_checked(files: RunFiles, stage: str, read: Callable[[RunFiles], T]) -> T:
+    # Narratives and parsed files are most of the bytes and hold no figure, so they are hashed only if reading fails.
+    _require_stages(files, stage, lambda name: is_table(name) and not name.startswith(("narratives/", "parsed/")))
+    try:
+        return read(files)
+    except VaersmineError:
+        raise
+    except Exception:
+        _require_stages(files, stage, is_table)
+        raise
+
+
+def _require_stages(files: RunFiles, last: str, checked: Callable[[str], bool]) -> None:
+    settings, manifest = stored_settings(files), files.manifest
+    stages = STAGES[: STAGES.index(last) + 1]
+    for position, stage in enumerate(stages):
+        record = manifest.stages().get(stage)
+        if record is None:
+            why = f"`{stage}` has not run with the present input and settings"
+        elif changed := changed_keys(stage, settings, manifest):
+            why = f"{', '.join(changed)} changed in {CONFIG} since `{stage}` ran"
+        elif damaged := files.damaged_file(record, checked):
+            why = f"{damaged} is missing or changed"
+        else:
+            continue
+        raise VaersmineError(
+            f"{files.folder} has no current results: {why}. {how_to_run(stages[position:], files.folder)}"
+        )

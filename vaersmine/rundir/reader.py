@@ -1,0 +1,247 @@
+"""The one reader of a run, of any format version. Nothing else knows where a table lies or how it is stored."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import polars as pl
+
+from vaersmine.errors import VaersmineError
+from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
+from vaersmine.names import fold
+from vaersmine.notices import warn
+from vaersmine.rundir import PathLike, old_formats
+from vaersmine.rundir.advised_commands import how_to_run
+from vaersmine.rundir.cases import CaseReports, distinct_in_order, merge_follow_ups, reports_at
+from vaersmine.rundir.current_result import read_current_files
+from vaersmine.rundir.decisions_file import awaits_report
+from vaersmine.rundir.manifest import FORMAT_VERSION
+from vaersmine.rundir.result_files import RunFiles
+from vaersmine.rundir.table_names import NARRATIVES, Table
+from vaersmine.sources import source_named
+from vaersmine.sources.source import Words
+
+# SciPy is slow to load, so the methods that need it import it, and a plain query does without.
+if TYPE_CHECKING:
+    from vaersmine.arrays import Sparse
+    from vaersmine.rundir.coded_cases import Cases, Codes
+
+
+T = TypeVar("T")
+
+
+class StoredRun:
+    """One whole result: its manifest, the settings that made it, and its tables."""
+
+    def __init__(self, files: RunFiles) -> None:
+        self._files = files
+        self.manifest, self.settings = files.manifest, files.manifest.recorded_settings()
+
+    @property
+    def location(self) -> str:
+        """The run directory, for messages."""
+        return str(self._files.folder)
+
+    @property
+    def words(self) -> Words:
+        """How text speaks of this run's data."""
+        return source_named(self.manifest.ingested.source).words
+
+    def has(self, name: str) -> bool:
+        """Whether the run has this `Table`, `Table.csv` or `Document`."""
+        return name in self._files.names()
+
+    def require(self, table: Table) -> None:
+        """Refuse a run that lacks the table. For a run of an earlier release, name the command that adds it."""
+        if not self.has(table):
+            self._refuse_if_old("report", f"has no {table}")
+            raise VaersmineError(f"{self.location} has no {table}, since its settings do not ask for it.")
+
+    def require_fields(self, names: Iterable[str]) -> None:
+        """Refuse report and vaccine fields that the input has, but that the release which read it did not keep."""
+        kept = {*self.report_fields, *self.vaccine_fields}
+        if lacking := [name for name in names if name not in kept and name in REPORT_FIELDS | VACCINE_FIELDS]:
+            self._refuse_if_old("ingest", f"did not keep {', '.join(lacking)}")
+
+    def how_to_run(self, stage: str) -> str:
+        """A sentence with the one command that makes this stage's results anew."""
+        return how_to_run([stage], self._files.folder)
+
+    @property
+    def has_outdated_rgps(self) -> bool:
+        """Format 1's RGPS pooled strata, so its scores cannot stand beside any that are made today."""
+        return self._scored_in_format_1 and "rgps" in self.settings.score.methods
+
+    def warn_of_newer_decisions(self) -> None:
+        if awaits_report(self._files):
+            warn(f"The decisions have changed since this run read them. {self.how_to_run('report')}")
+
+    def scan(self, table: Table) -> pl.LazyFrame:
+        self.require(table)
+        rows = self._scan(table)
+        if table == Table.SCORES and self._scored_in_format_1:
+            return old_formats.upgrade_scores(rows)
+        return old_formats.upgrade_ingested(table, rows) if self._ingested_in_format_1 else rows
+
+    def read(self, table: Table) -> pl.DataFrame:
+        return self.scan(table).collect()
+
+    def read_subset(self, table: Table, subset: str) -> pl.DataFrame:
+        return self.scan(table).filter(pl.col("SUBSET") == subset).collect()
+
+    @cached_property
+    def score_columns(self) -> pl.Schema:
+        """The columns of the scores with their types, which depend on the methods that ran."""
+        return self.scan(Table.SCORES).collect_schema()
+
+    @cached_property
+    def report_fields(self) -> pl.Schema:
+        """The fields that this run's reports have, with their types."""
+        return self.scan(Table.REPORTS).drop("report", "ORDER").collect_schema()
+
+    @cached_property
+    def vaccine_fields(self) -> pl.Schema:
+        return self.scan(Table.REPORT_VACCINES).drop("report", "vaccine").collect_schema()
+
+    @property
+    def nameable_fields(self) -> dict[str, pl.DataType]:
+        """What a user may name. An earlier release kept fewer, and `require_fields` then says how to get them."""
+        unkept = schema_of(kinds_of(REPORT_FIELDS | VACCINE_FIELDS)) if self._ingested_in_format_1 else {}
+        return {**unkept, **self.report_fields, **self.vaccine_fields}
+
+    @cached_property
+    def hidden_events(self) -> list[str]:
+        """The names of the run's events that report.hide_events keeps off the lists."""
+        hidden = set(map(fold, self.settings.report.hide_events))
+        return [name for name in self.read(Table.EVENTS)["EVENT"] if fold(name) in hidden] if hidden else []
+
+    @cached_property
+    def codes(self) -> "Codes":
+        from vaersmine.rundir.coded_cases import Codes
+
+        return Codes(self.read(Table.PRODUCTS), self.read(Table.EVENTS), self.read(Table.STRATA))
+
+    def cases(self, with_events: bool = True) -> "Cases":
+        """The counted reports, with matrices of cases × products and cases × events."""
+        from vaersmine.rundir.coded_cases import Cases
+
+        products = self._products_of_cases
+        return Cases(self.read(Table.CASES), products, self._events_of_cases if with_events else products[:, :0])
+
+    def case_fields(self, names: Sequence[str], cases: pl.Series | None = None) -> pl.DataFrame:
+        """Report fields of these rows of `Table.CASES`, or of all, with follow-ups taken as counted."""
+        self.require_fields(names)
+        distinct = None if cases is None else distinct_in_order(cases)
+        reports = self.case_reports.reports_of(distinct)["report"]
+        merge = self.settings.reports.follow_ups == "merge"
+        fields = reports_at(self.scan(Table.REPORTS), reports, list({*names, *["VAERS_ID"] * merge}))
+        fields = (merge_follow_ups(fields.lazy()).collect() if merge else fields).select(names)
+        return (
+            fields if cases is None or distinct is None or distinct is cases else fields[distinct.search_sorted(cases)]
+        )
+
+    @cached_property
+    def case_reports(self) -> CaseReports:
+        cases, reports = (self.scan(table).select("VAERS_ID").collect() for table in (Table.CASES, Table.REPORTS))
+        return CaseReports(cases.to_series(), reports.to_series(), merged=self.settings.reports.follow_ups == "merge")
+
+    def cases_with_products(self, products: Sequence[int]) -> pl.Series:
+        """The rows of `Table.CASES` that have any of these product codes, read without loading the others."""
+        return self._cases_with(Table.PRODUCT_CASES, "product", products)
+
+    def cases_with_events(self, events: Sequence[int]) -> pl.Series:
+        """The rows of `Table.CASES` that have any of these event codes."""
+        return self._cases_with(Table.EVENT_CASES, "event", events)
+
+    def incidence(self, links: Table) -> "Sparse":
+        """A table of links as a 0/1 matrix, with a row for each row of the table that it links from."""
+        from vaersmine.rundir.incidence import LINKS, read_links
+
+        rows, columns = (self.height(table) for table in LINKS[links].tables)
+        return read_links(self._files.path(links), (rows, columns))
+
+    def height(self, table: Table) -> int:
+        """The number of rows, without reading them."""
+        return int(self._scan(table).select(pl.len()).collect().item())
+
+    def narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
+        """The free text of the reports with these VAERS_IDs, or of all. None where the run kept no text."""
+        parts = [name for name in self._files.names() if name.startswith(f"{NARRATIVES}/")]
+        if not parts:
+            return None
+        texts = self._scan(*parts)
+        if ids is not None:
+            texts = texts.filter(pl.col("VAERS_ID").is_in(ids.implode()))
+        return old_formats.upgrade_narratives(texts) if self._ingested_in_format_1 else texts
+
+    def counted_narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
+        """As `narratives`, without those of follow-ups unless the run merges them."""
+        texts = self.narratives(ids)
+        return texts if texts is None or self.settings.reports.follow_ups == "merge" else texts.filter(ORDER=1)
+
+    @cached_property
+    def _products_of_cases(self) -> "Sparse":
+        return self.incidence(Table.PRODUCT_CASES).T.tocsr()
+
+    @cached_property
+    def _events_of_cases(self) -> "Sparse":
+        return self.incidence(Table.EVENT_CASES).T.tocsr()
+
+    @property
+    def _scored_in_format_1(self) -> bool:
+        return self.manifest.score is not None and self.manifest.score.format_version == 1
+
+    @property
+    def _ingested_in_format_1(self) -> bool:
+        return self.manifest.ingest is not None and self.manifest.ingest.format_version == 1
+
+    def _refuse_if_old(self, stage: str, fault: str) -> None:
+        record = self.manifest.stages().get(stage)
+        if record and record.format_version < FORMAT_VERSION:
+            raise VaersmineError(
+                f"The run in {self.location} is by vaersmine {record.program_version}, and {fault}. "
+                + self.how_to_run(stage)
+            )
+
+    def _cases_with(self, links: Table, item: str, codes: Sequence[int]) -> pl.Series:
+        found = self.scan(links).filter(pl.col(item).is_in(list(codes))).select("case").collect().to_series()
+        return distinct_in_order(found)
+
+    def _scan(self, *names: str) -> pl.LazyFrame:
+        # A folder's name may hold brackets or an equals sign, which mean nothing here.
+        return pl.scan_parquet([self._files.path(name) for name in names], glob=False, hive_partitioning=False)
+
+
+def read_current(run_dir: PathLike, stage: str, read: Callable[[StoredRun], T]) -> T:
+    """Call `read` on one whole result in which every stage up to `stage` is there and current."""
+    return read_current_files(run_dir, stage, lambda files: read(StoredRun(files)))
+
+
+# Whether a run knows anything of a field. A file may have the column, and leave every cell of it empty.
+
+
+def has_narratives(run: StoredRun) -> bool:
+    texts = run.narratives()
+    return texts is not None and _has_a_value(texts, "narrative")
+
+
+def knows_field(run: StoredRun, name: str) -> bool:
+    """Whether any report has a value of this report field."""
+    return name in run.report_fields and _has_a_value(run.scan(Table.REPORTS), name)
+
+
+def _has_a_value(table: pl.LazyFrame, column: str) -> bool:
+    # The first rows nearly always tell, which spares reading the rest.
+    return any(
+        rows.select(pl.col(column).count()).collect(engine="streaming").item() for rows in (table.head(100), table)
+    )
+
+
+def read_named_file(files: RunFiles, name: str) -> pl.DataFrame:
+    """One of the run's tables in today's shape, and any other of its Parquet files as it is."""
+    if name in list(Table):
+        return StoredRun(files).read(Table(name))
+    if not name.endswith(".parquet"):
+        raise VaersmineError(f"{name} is not a Parquet file. Open {files.path(name)} itself.")
+    with files.path(name).open("rb") as file:
+        return pl.read_parquet(file)

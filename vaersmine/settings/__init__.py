@@ -1,1 +1,0 @@
-"""The settings: what they are, and how files and --set change them."""

@@ -1,1 +1,0 @@
-"""The five stages. Each reads and writes Parquet in one run, and none imports another."""

@@ -1,1 +1,0 @@
-"""count: observed and expected counts, by stratum and subset."""

@@ -1,1 +1,0 @@
-"""ingest: the files of a source to tables of reports, vaccines and terms."""

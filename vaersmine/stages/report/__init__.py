@@ -1,1 +1,0 @@
-"""report: the rows that pass the rule, as tables, a workbook and a page."""

@@ -1,1 +1,0 @@
-"""score: the statistics of every pair, interaction and triple."""
