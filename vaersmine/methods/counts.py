@@ -17,7 +17,7 @@ from vaersmine.methods.rgps.patterns import Patterns
 from vaersmine.methods.triples import pairs_in_reports
 from vaersmine.parallel import together
 from vaersmine.rundir.cases import is_added_by, is_member
-from vaersmine.rundir.coded_cases import Cases, Codes, margins_from_table
+from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -219,3 +219,27 @@ def _in_turn(subsets: Sequence[Subset], count: Callable[[Subset, Counts | None],
         counts = count(subset, last_period if subset.period_end else None)
         last_period = counts if subset.period_end else last_period
         yield counts
+
+
+def margins_to_table(margins: Margins) -> pl.DataFrame:
+    parts = []
+    for item, counts in (("product", margins.n_p.tocoo()), ("event", margins.n_e.tocoo())):
+        parts.append(_margin_rows(item, counts.row, counts.col, counts.data))
+    used = np.flatnonzero(margins.n)
+    return pl.concat([_margin_rows("all", used, 0 * used, margins.n[used]), *parts])
+
+
+def margins_from_table(table: pl.DataFrame, codes: Codes) -> Margins:
+    def counts(item: str, width: int) -> Sparse:
+        stratum, code, n = (column.to_numpy() for column in table.filter(item=item).select("stratum", "code", "N"))
+        return count_matrix(stratum, code, n, (codes.strata.height, width))
+
+    n = counts("all", 1).toarray().ravel()
+    return Margins(n, counts("product", codes.products.height), counts("event", codes.events.height))
+
+
+def _margin_rows(item: str, stratum: Ints, code: Ints, n: Ints) -> pl.DataFrame:
+    rows = pl.DataFrame(
+        {"stratum": stratum, "code": code, "N": n}, {"stratum": pl.Int32, "code": pl.Int32, "N": pl.Int64}
+    )
+    return rows.with_columns(item=pl.lit(item))

@@ -1,15 +1,13 @@
-"""What `count` leaves for the later stages: the cases, their items as codes, and each subset's margins."""
+"""What `count` leaves for the later stages: the cases, and their items as codes."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse, count_matrix
+from vaersmine.arrays import Ints, Sparse
 from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.errors import VaersmineError
-from vaersmine.methods.margins import Margins
 
 MOST_PRODUCTS_TO_PAIR = 10_000
 
@@ -74,27 +72,3 @@ class Cases:
             if len(rows) == self.fields.height
             else Cases(self.fields[rows], self.products[rows], self.events[rows])
         )
-
-
-def margins_to_table(margins: Margins) -> pl.DataFrame:
-    parts = []
-    for item, counts in (("product", margins.n_p.tocoo()), ("event", margins.n_e.tocoo())):
-        parts.append(_margin_rows(item, counts.row, counts.col, counts.data))
-    used = np.flatnonzero(margins.n)
-    return pl.concat([_margin_rows("all", used, 0 * used, margins.n[used]), *parts])
-
-
-def margins_from_table(table: pl.DataFrame, codes: Codes) -> Margins:
-    def counts(item: str, width: int) -> Sparse:
-        stratum, code, n = (column.to_numpy() for column in table.filter(item=item).select("stratum", "code", "N"))
-        return count_matrix(stratum, code, n, (codes.strata.height, width))
-
-    n = counts("all", 1).toarray().ravel()
-    return Margins(n, counts("product", codes.products.height), counts("event", codes.events.height))
-
-
-def _margin_rows(item: str, stratum: Ints, code: Ints, n: Ints) -> pl.DataFrame:
-    rows = pl.DataFrame(
-        {"stratum": stratum, "code": code, "N": n}, {"stratum": pl.Int32, "code": pl.Int32, "N": pl.Int64}
-    )
-    return rows.with_columns(item=pl.lit(item))

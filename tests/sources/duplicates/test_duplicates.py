@@ -89,8 +89,8 @@ def test_an_error_in_handling_does_not_make_two_children_one(links):
 
 def test_a_huge_block_gives_a_few_pairs_for_each_report(links, monkeypatch):
     looked_at = []
-    matches = duplicates.Chance.matches
-    monkeypatch.setattr(duplicates.Chance, "matches", lambda *args: looked_at.append(len(args[1])) or matches(*args))
+    matches = linking.Chance.matches
+    monkeypatch.setattr(linking.Chance, "matches", lambda *args: looked_at.append(len(args[1])) or matches(*args))
     assert links([report(id, ["Syncope"]) for id in range(1, 900)]) == {}
     assert 900 < sum(looked_at) < 20 * 900
 

@@ -8,7 +8,7 @@ import polars as pl
 from vaersmine.arrays import cross_count
 from vaersmine.columns import ALL
 from vaersmine.errors import VaersmineError
-from vaersmine.methods.counts import OUTCOME_FIELDS, count_subsets
+from vaersmine.methods.counts import OUTCOME_FIELDS, count_subsets, margins_to_table
 from vaersmine.methods.reports import Reports, assign_strata
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.methods.triples import expect, find_product_couples, find_triples, pairs_in_reports
@@ -18,7 +18,7 @@ from vaersmine.pipeline.count.items import Products, expand_events, name_product
 from vaersmine.pipeline.count.selection import Population, select_population
 from vaersmine.progress import announce, track
 from vaersmine.rundir.cases import is_member, member_column
-from vaersmine.rundir.coded_cases import Cases, Codes, margins_to_table
+from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import CountRecord, Remarks, Subset
 from vaersmine.rundir.setting_conditions import field_conditions
 from vaersmine.rundir.table_names import Table
