@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from vaersmine.methods import METHODS
-from vaersmine.methods.method import Column
+from vaersmine.methods.method import SIGNAL_LEVEL, Column
 from vaersmine.methods.rgps import FEW_COMPARISONS
 
 ALL = "all"
@@ -51,6 +51,13 @@ COLUMN_NEEDS = {
 }
 # Lists are ordered by the first of these that a run has.
 STRENGTH_COLUMNS = (*(method.lower or method.estimate for method in METHODS.values()), "RR")
+# The lower limits of the shrunk ratios, which are held against SIGNAL_LEVEL. Other packages name them by their role.
+SHRUNK_LIMITS = PLAIN_LIMIT, ADJUSTED_LIMIT = ("EB05", "ER05")
+YEAR_LIMIT = "EB05_YEAR"  # PLAIN_LIMIT with year added to the strata.
+DEFAULT_RULE = f"{PLAIN_LIMIT} > {SIGNAL_LEVEL}"
+# The scores that are kept of each view of a pair, and those that `diff` gives for both runs.
+VIEW_SCORES = ("E", "EBGM", "EB05", "EB95", "E_RGPS", "ERAM", "ER05", "ER95", "PRR", "PRR025", "PRR975")
+DIFF_SCORES = ("E", "RR", "EBGM", "EB05", "EB05_YEAR", "ERAM", "ER05", "PRR", "PRR025", "ROR025", "IC025")
 
 LIST_COLUMNS = {
     "FIRST_SIGNAL": "End of the first period shown in which the pair passed the rule",

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from vaersmine.columns import ALL, HIERARCHY, PERIOD_NAME, TERM_KINDS
+from vaersmine.columns import ALL, DEFAULT_RULE, HIERARCHY, PERIOD_NAME, TERM_KINDS
 from vaersmine.fields import REPORT_FIELDS
 from vaersmine.methods import METHODS
 from vaersmine.names import fold, suggest
@@ -178,7 +178,7 @@ class ScoreSettings(Section):
 
 
 class ReportSettings(Section):
-    rule: Text = "EB05 > 2"
+    rule: Text = DEFAULT_RULE
     formats: Several[Annotated[Literal["csv", "html", "xlsx"], Lower]] = ["csv", "html", "xlsx"]
     hide_events: Several[Text] = []
     watch: Named[Text] = {}
