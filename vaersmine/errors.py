@@ -1,5 +1,8 @@
 """The errors and warnings that a user can act on. Anything else that is raised is a bug."""
 
+import shlex
+from pathlib import Path
+
 
 class VaersmineError(Exception):
     """Bad usage, settings or input. The message names the cause and the cure."""
@@ -15,3 +18,8 @@ class VaersmineWarning(UserWarning):
 
 class VaersmineNotice(VaersmineWarning):
     """What else a command prints on stderr, such as the names that a word was taken for."""
+
+
+def command(*words: str | Path) -> str:
+    """Quote a command that a message advises, so that it can be pasted into a shell."""
+    return f"`vaersmine {shlex.join(map(str, words))}`"

@@ -31,7 +31,7 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def two_at_a_time(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def prefetch_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """As `map`, one item ahead. For large tasks that use threads themselves, but leave a core idle in between."""
     with ThreadPoolExecutor(2) as pool:
         for this, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
@@ -39,7 +39,7 @@ def two_at_a_time(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]
             yield this.result()
 
 
-def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+def in_parallel(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(second)
         return first(), other.result()

@@ -1,4 +1,4 @@
-"""Only `store` and `tables` know where a run's files lie, and only they need the file system's help."""
+"""Only `rundir` knows where a run's files lie, and nothing needs Unix."""
 
 import ast
 import re
@@ -10,8 +10,8 @@ from vaersmine.rundir.manifest import CONFIG, MANIFEST
 from vaersmine.rundir.table_names import Document, Table
 
 NAMES = {*Table, *Document, *(table.csv for table in Table), MANIFEST, CONFIG}
-# `sources` and `formats` open the user's Parquet, and write into the places that a draft gives them.
-MAY_OPEN_PARQUET = {"tables", "sources", "formats"}
+# `sources` opens the user's Parquet, and writes into the places that a draft gives it.
+MAY_OPEN_PARQUET = {"rundir", "sources"}
 PARQUET_CALLS = {"scan_parquet", "read_parquet", "write_parquet", "sink_parquet", "ParquetFile", "TableWriter"}
 UNIX_ONLY = {
     "fcntl",
@@ -34,11 +34,11 @@ def faults_of(part, source):
     templates = [call.args[0] for call in ast.walk(tree) if name_of(getattr(call, "func", None)) == "own_file"]
     for node in ast.walk(tree):
         is_text = isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in templates
-        if is_text and part not in ("store", "tables") and (node.value in NAMES or re.match("tables/", node.value)):
+        if is_text and part != "rundir" and (node.value in NAMES or re.match("tables/", node.value)):
             yield f"names {node.value}"
         if isinstance(node, ast.Call) and name_of(node.func) in PARQUET_CALLS and part not in MAY_OPEN_PARQUET:
             yield f"calls {name_of(node.func)}"
-        is_join = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and part not in ("store", "tables")
+        is_join = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and part != "rundir"
         if is_join and "location" in map(name_of, ast.walk(node.left)):
             yield "makes a path in the run directory"
         if isinstance(node, ast.alias | ast.Attribute) and name_of(node) in UNIX_ONLY:

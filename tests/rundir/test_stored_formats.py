@@ -13,14 +13,13 @@ from polars.testing import assert_frame_equal
 import vaersmine
 from tests.support.commands import PROJECT, vaersmine_cli
 from tests.support.dumps import Report, write_dump
-from vaersmine.rundir.manifest import FORMAT_VERSION
 
 PAIR = {"product": "NEW X", "event": "Late"}
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=sorted(folder.name for folder in (PROJECT / "tests/stored").glob("format-*")))
 def stored(request, tmp_path):
-    return shutil.copytree(PROJECT / f"tests/stored/format-{request.param}", tmp_path / "stored", symlinks=True)
+    return shutil.copytree(PROJECT / "tests/stored" / request.param, tmp_path / "stored", symlinks=True)
 
 
 @pytest.mark.parametrize("folder", ["run", "history/latest"])

@@ -15,7 +15,7 @@ from vaersmine.methods.margins import Margins, expected_at, highest_counts
 from vaersmine.methods.reports import Reports
 from vaersmine.methods.rgps.patterns import Patterns
 from vaersmine.methods.triples import pairs_in_reports
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.rundir.cases import is_added_by, is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
@@ -52,7 +52,7 @@ def pair_counts(
     product, event = _observed_pairs(wanted, codes)
     observed = {name: entries_at(counts, event, product) for name, counts in tally.counts.items()}
     n, e = observed["N"], expected_at(margins, product, event)
-    highest, year_columns = together(
+    highest, year_columns = in_parallel(
         lambda: highest_counts(margins, product, event),
         lambda: {"E_YEAR": e if with_year is margins else expected_at(with_year, product, event)} if with_year else {},
     )
@@ -114,7 +114,7 @@ class Counts:
     def some_pairs(self, only: pl.DataFrame | None) -> pl.DataFrame:
         """Those of `pairs` that have these codes `product` and `event`, without working out the others."""
         _ = self._added  # Before two threads ask for it.
-        tally, margins = together(lambda: self._total("pairs", PairTally.count), lambda: self.margins)
+        tally, margins = in_parallel(lambda: self._total("pairs", PairTally.count), lambda: self.margins)
         return pair_counts(tally, margins, self.margins_with_year, self.codes, only)
 
     @cached_property

@@ -6,9 +6,9 @@ from vaersmine.columns import ALL, STANDINGS
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps import Mgps
 from vaersmine.methods.rgps import RGPS_ONLY_RULE
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import counted, listed
 from vaersmine.rundir.manifest import Manifest
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.sources import source_named
 
 _ROW_FATES = {

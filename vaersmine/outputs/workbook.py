@@ -10,9 +10,9 @@ from vaersmine.methods import methods_named
 from vaersmine.methods.rgps import RGPS_ONLY_RULE
 from vaersmine.outputs import wording
 from vaersmine.outputs.provenance import input_files, shown_settings, shown_warnings
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.worksheets import Sheet, WorkbookWriter
 from vaersmine.phrases import counted, listed
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.rundir.table_names import Table
 
 # Excel holds more, but nobody reads them there, and the file should stay small enough to send.

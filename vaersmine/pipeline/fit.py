@@ -7,7 +7,7 @@ from vaersmine.methods.counts import Counts, stored_counts
 from vaersmine.methods.mgps.prior_fit import PriorFit, fit_prior
 from vaersmine.methods.priors import default_prior_notes, priors_to_table
 from vaersmine.methods.triples import FEWEST_REPORTS
-from vaersmine.parallel import parallel_map, two_at_a_time
+from vaersmine.parallel import parallel_map, prefetch_map
 from vaersmine.progress import track
 from vaersmine.rundir.manifest import StageRecord
 from vaersmine.rundir.table_names import Table
@@ -23,7 +23,7 @@ def run(draft: DraftRun) -> StageRecord:
             models |= _fit_triples(draft.read_subset(Table.TRIPLE_COUNTS, counts.name), settings.fit.squash)
         return [(counts.name, model, fitted) for model, fitted in models.items()]
 
-    each_subset = two_at_a_time(fit, stored_counts(draft, subsets))
+    each_subset = prefetch_map(fit, stored_counts(draft, subsets))
     fits = [one for of_subset in track(each_subset, "Fitting priors", of=subsets) for one in of_subset]
     table = priors_to_table(fits)
     draft.write(Table.PRIOR, table)

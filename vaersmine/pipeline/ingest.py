@@ -11,7 +11,7 @@ from vaersmine.columns import HIERARCHY
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_in
 from vaersmine.names import fold, match_names
-from vaersmine.parallel import slices, together
+from vaersmine.parallel import in_parallel, slices
 from vaersmine.pipeline.inputs import Inputs
 from vaersmine.progress import announce
 from vaersmine.rundir.manifest import IngestRecord, MeddraRecord, Remarks
@@ -147,16 +147,16 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
 
     # Each step that uses one core is paired with another.
     announce("Coding products and terms")
-    coded, cases = together(
+    coded, cases = in_parallel(
         lambda: _code_terms(draft, cases, term_rows, inputs.source, dictionary, remarks),
         lambda: replace(cases, reports=with_timing(cases.reports.lazy()).collect()),
     )
     terms, report_terms = coded
-    reports, meddra = together(
+    reports, meddra = in_parallel(
         lambda: _in_order(with_duplicates(cases, report_terms, terms)),
         lambda: _write_terms(draft, terms, report_terms, dictionary, remarks),
     )
-    together(lambda: _write_reports(draft, cases, reports), lambda: _write_vaccines(draft, cases))
+    in_parallel(lambda: _write_reports(draft, cases, reports), lambda: _write_vaccines(draft, cases))
     return IngestRecord(
         source=inputs.source.name,
         fields=kinds_in({name: kind for name, kind in reports.schema.items() if name != "ORDER"}),

@@ -11,6 +11,7 @@ from vaersmine.methods.judgements import with_judgements
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.score_rows import strongest_first
 from vaersmine.names import match_names
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.text_tables import to_csv
 from vaersmine.outputs.wording import not_run_sentence
 from vaersmine.parallel import parallel_map
@@ -21,7 +22,6 @@ from vaersmine.review.findings import make_findings
 from vaersmine.rundir.manifest import CountRecord, StageRecord
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.setting_conditions import score_conditions
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.rundir.table_names import Document, Table
 from vaersmine.rundir.writer import DraftRun
 from vaersmine.sql import Condition

@@ -9,16 +9,16 @@ from pathlib import Path
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, command
 from vaersmine.notices import warn
 from vaersmine.paths import typed_path
 from vaersmine.pipeline.changes import loss_notes
 from vaersmine.pipeline.inputs import Inputs, open_inputs
 from vaersmine.pipeline.request import InputPaths, Request, input_warnings, replaced_settings
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.advised_commands import command, refuse_run_of_history
 from vaersmine.rundir.current_result import changed_keys, read_current_files
 from vaersmine.rundir.decisions_file import choose_decisions, decisions_changed, name_of_copy
+from vaersmine.rundir.history import refuse_run_of_history
 from vaersmine.rundir.manifest import STAGES, Manifest, StageRecord
 from vaersmine.rundir.publishing import exclusive
 from vaersmine.rundir.reader import StoredRun, read_named_file

@@ -15,7 +15,7 @@ from vaersmine.methods.mgps import posterior
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.priors import default_prior_notes, priors_of, priors_to_table
 from vaersmine.methods.score_rows import with_subset
-from vaersmine.parallel import two_at_a_time
+from vaersmine.parallel import prefetch_map
 from vaersmine.progress import track
 from vaersmine.rundir.coded_cases import Codes
 from vaersmine.rundir.manifest import StageRecord
@@ -79,7 +79,7 @@ def run(draft: DraftRun) -> StageRecord:
     notes, fits = [], []
     with ExitStack() as open_tables:
         writer = cache(lambda table: open_tables.enter_context(draft.writer(table)))
-        results = two_at_a_time(
+        results = prefetch_map(
             lambda counts: analysis.score(counts, priors_of(priors, counts.name), settings),
             stored_counts(draft, subsets),
         )

@@ -5,11 +5,10 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, command
 from vaersmine.fields import TEXT_FIELDS
 from vaersmine.notices import warn
 from vaersmine.questions.counted_cases import CountedCases
-from vaersmine.rundir.advised_commands import command
 from vaersmine.rundir.cases import rows_of_reports
 from vaersmine.rundir.reader import StoredRun, has_narratives
 from vaersmine.rundir.table_names import Table

@@ -8,7 +8,7 @@ import polars as pl
 from vaersmine.arrays import Floats, Ints, Sparse, row_of_entries
 from vaersmine.methods.two_sides import Columns, q_values
 from vaersmine.methods.value_scan import ValueScan
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.questions.counted_cases import LOT, CaseSet, CountedCases
 from vaersmine.questions.grouping import group_codes, number_values, run_strata, with_age_bands
 from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first
@@ -45,7 +45,7 @@ def scan_values(
         scan = ValueScan(events.cases, stratum, rows["case"].to_numpy(), value, len(names))
         return scan, *_rows_to_show(scan, None if named is None else events.positions(named))
 
-    others, own = together(lambda: _scan_of_others(cases, events, chosen, fields, stratum), own_rows)
+    others, own = in_parallel(lambda: _scan_of_others(cases, events, chosen, fields, stratum), own_rows)
     scan, event, place, columns = own
     table = events.rows(event, columns | {"N_SERIOUS": scan.count_among(events.serious, event, place)}).select(
         pl.lit(by).alias("BY"),

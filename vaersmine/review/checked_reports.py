@@ -8,7 +8,7 @@ import polars as pl
 from vaersmine.arrays import Ints, Sparse, at_entries, incidence, row_of_entries
 from vaersmine.columns import PAIR_KEYS, PLAIN_EVENT
 from vaersmine.methods.reports import Reports
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
@@ -70,12 +70,12 @@ class Population:
 
     @classmethod
     def read(cls, run: StoredRun) -> "Population":
-        return cls(run.codes, *together(run.cases, lambda: _read_fields(run)), run.manifest.strata)
+        return cls(run.codes, *in_parallel(run.cases, lambda: _read_fields(run)), run.manifest.strata)
 
     @classmethod
     def read_for_event(cls, run: StoredRun, event: int) -> "Population":
         """Every report, but only this event, which gets the code 0."""
-        cases, fields = together(lambda: run.cases(with_events=False), lambda: _read_fields(run))
+        cases, fields = in_parallel(lambda: run.cases(with_events=False), lambda: _read_fields(run))
         rows = run.cases_with_events([event]).to_numpy()
         events = incidence(rows, 0 * rows, (cases.fields.height, 1))
         codes = replace(run.codes, events=run.codes.events[[event]])

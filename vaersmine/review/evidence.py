@@ -13,7 +13,7 @@ from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.methods.time_to_onset import LAST_DAY, cluster, onset_test
 from vaersmine.methods.two_sides import count_events
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.review.checked_reports import Population, other_products, with_report_quality
 from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.decisions import with_decisions
@@ -50,7 +50,7 @@ def gather_evidence(
     settings, subset, (rule, _) = run.settings, pairs["SUBSET"][0], score_conditions(run.settings)
     products, fields = population.cases.products, population.fields
     coded = population.with_codes(pairs).with_row_index("pair")
-    (views, fitted), (pairs, reports) = together(
+    (views, fitted), (pairs, reports) = in_parallel(
         lambda: score_views(coded, population, priors, rule, settings), lambda: _with_reports(coded, population)
     )
     scores_again = [name for name in run.score_columns if name != "FDR" or name in rule.columns]

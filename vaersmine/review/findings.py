@@ -4,7 +4,7 @@ import polars as pl
 
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.priors import priors_of, priors_to_table
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.progress import track
 from vaersmine.review import schemas
 from vaersmine.review.checked_reports import Population
@@ -19,7 +19,7 @@ from vaersmine.rundir.table_names import Table
 
 def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.DataFrame]:
     """The findings, and the tables behind them. `candidates` are rows of the scores, of the whole and named subsets."""
-    pairs, everyone = together(lambda: describe_pairs(run, candidates), lambda: Population.read(run))
+    pairs, everyone = in_parallel(lambda: describe_pairs(run, candidates), lambda: Population.read(run))
     subsets = [subset for subset in run.manifest.counted.subsets if subset.name in pairs["SUBSET"]]
     checks, search = runnable_checks(run), NarrativeSearch(run)
 

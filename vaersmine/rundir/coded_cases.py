@@ -1,13 +1,19 @@
 """What `count` leaves for the later stages: the cases, and their items as codes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse
+from vaersmine.arrays import Ints, Sparse, from_rows
 from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.errors import VaersmineError
+from vaersmine.parallel import slices
+from vaersmine.rundir.table_names import Table
 
 MOST_PRODUCTS_TO_PAIR = 10_000
 
@@ -72,3 +78,47 @@ class Cases:
             if len(rows) == self.fields.height
             else Cases(self.fields[rows], self.products[rows], self.events[rows])
         )
+
+
+_ROWS_TO_READ, _ROWS_TO_WRITE = 1 << 17, 1 << 21
+
+
+class Link(NamedTuple):
+    columns: tuple[str, str]
+    tables: tuple[Table, Table]  # Each column holds row numbers of its table.
+
+
+LINKS = {
+    Table.REPORT_VACCINES: Link(("report", "vaccine"), (Table.REPORTS, Table.VACCINES)),
+    Table.REPORT_TERMS: Link(("report", "term"), (Table.REPORTS, Table.TERMS)),
+    Table.PRODUCT_CASES: Link(("product", "case"), (Table.PRODUCTS, Table.CASES)),
+    Table.EVENT_CASES: Link(("event", "case"), (Table.EVENTS, Table.CASES)),
+}
+
+
+def links_as_rows(matrix: Sparse, row: str, column: str) -> Iterator[pl.DataFrame]:
+    """Some at a time, since all would take as much memory again as the matrix."""
+    for some in slices(matrix.nnz, _ROWS_TO_WRITE):
+        first, end = matrix.indptr.searchsorted([some.start, some.stop], "right")
+        lengths = np.diff(matrix.indptr[first - 1 : end + 1].clip(some.start, some.stop))
+        rows = np.repeat(np.arange(first - 1, first - 1 + len(lengths), dtype=np.int32), lengths)
+        yield pl.DataFrame({row: rows, column: matrix.indices[some].astype(np.int32, copy=False)})
+
+
+def read_links(path: Path, shape: tuple[int, int]) -> Sparse:
+    """A row group at a time, since fresh memory for whole columns costs more than decoding them."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        names = file.schema_arrow.names
+        columns, lengths, done = np.empty(file.metadata.num_rows, np.int32), np.zeros(shape[0] + 1, np.int32), 0
+        for batch in file.iter_batches(_ROWS_TO_READ, columns=names[:2], use_threads=False):
+            row, column = (np.from_dlpack(array) for array in batch.columns)
+            lengths[row[0] + 1 : row[-1] + 2] += np.bincount(row - row[0])
+            columns[done : done + len(column)] = column
+            done += len(column)
+    links = from_rows(np.cumsum(lengths, dtype=np.int32), columns, shape[1])
+    if names[2:]:  # With fields of their own, two rows may make one link.
+        links.sum_duplicates()
+        links.data[:] = 1
+    return links

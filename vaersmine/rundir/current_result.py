@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, command
 from vaersmine.paths import typed_path
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.advised_commands import command, how_to_run
-from vaersmine.rundir.history import history_of, run_meant_by
+from vaersmine.rundir.history import history_of, how_to_run, run_meant_by
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, STAGES, Manifest
 from vaersmine.rundir.result_files import RunFiles, find_result, is_table
 from vaersmine.settings import Settings

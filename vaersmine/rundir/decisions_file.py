@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from vaersmine.errors import VaersmineError
-from vaersmine.rundir.edited_files import is_edited, versions_set_aside
 from vaersmine.rundir.history import history_of
 from vaersmine.rundir.manifest import Manifest, read_manifest
+from vaersmine.rundir.publishing import is_edited, versions_set_aside
 from vaersmine.rundir.result_files import RunFiles
 from vaersmine.sources.files.hashing import hash_file
 

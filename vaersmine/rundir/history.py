@@ -2,17 +2,17 @@
 
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, command
 from vaersmine.notices import warn
-from vaersmine.rundir.edited_files import is_edited, move_beside, set_aside
 from vaersmine.rundir.manifest import MANIFEST, read_manifest
-from vaersmine.rundir.publishing import remove_emptied_folders
+from vaersmine.rundir.publishing import is_edited, move_beside, remove_emptied_folders, set_aside
 
 # Removing a run of a history. What a user added or edited there stays, and with it the folder.
 
@@ -188,3 +188,27 @@ def _run_named_by(pointer: Path) -> str | None:
     except (OSError, ValueError):
         return None
     return name if _RUN_NAME.fullmatch(name) else None
+
+
+# The commands that an error advises. Each is whole, so that it does just what is said when it is pasted.
+
+
+def how_to_run(stages: Sequence[str], folder: Path) -> str:
+    """A sentence on how to run these stages again, with the stored settings."""
+    history = history_of(folder)
+    if history and folder.resolve() == history.runs()[-1]:
+        return f"Runs of a history never change: add a new one with {command('run', '--history', history.folder)}."
+    place = "COPY" if history else folder
+    start = "Runs of a history never change: copy this one, and run" if history else "Run"
+    if "ingest" in stages:
+        return f"{start} {command('run', '-d', place)}, which reads the input again and keeps the settings."
+    return f"{start} {', then '.join(command(stage, '-d', place) for stage in stages)}."
+
+
+def refuse_run_of_history(folder: Path) -> None:
+    """Refuse to write into a history's run, since changing it would hide news from the next one."""
+    if history := history_of(folder):
+        raise VaersmineError(
+            f"{folder} is part of a history, whose runs never change. To add a run, give `vaersmine run` "
+            f"--history {shlex.quote(str(history.folder))} in place of -d. To try other settings, copy a run."
+        )

@@ -15,7 +15,7 @@ from vaersmine.names import fold
 from vaersmine.settings import Settings
 from vaersmine.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # See old_formats.py for the earlier ones.
 PROGRAM = "vaersmine"
 MANIFEST, CONFIG = "manifest.json", "config.toml"
 STAGES = ("ingest", "count", "fit", "score", "report")

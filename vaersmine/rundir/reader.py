@@ -11,10 +11,10 @@ from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
 from vaersmine.names import fold
 from vaersmine.notices import warn
 from vaersmine.rundir import PathLike, old_formats
-from vaersmine.rundir.advised_commands import how_to_run
 from vaersmine.rundir.cases import CaseReports, distinct_in_order, merge_follow_ups, reports_at
 from vaersmine.rundir.current_result import read_current_files
 from vaersmine.rundir.decisions_file import awaits_report
+from vaersmine.rundir.history import how_to_run
 from vaersmine.rundir.manifest import FORMAT_VERSION
 from vaersmine.rundir.result_files import RunFiles
 from vaersmine.rundir.table_names import NARRATIVES, Table
@@ -60,7 +60,8 @@ class StoredRun:
     def require_fields(self, names: Iterable[str]) -> None:
         """Refuse report and vaccine fields that the input has, but that the release which read it did not keep."""
         kept = {*self.report_fields, *self.vaccine_fields}
-        if lacking := [name for name in names if name not in kept and name in REPORT_FIELDS | VACCINE_FIELDS]:
+        added = old_formats.fields_added_since(self._format_of(Table.REPORTS))
+        if lacking := [name for name in names if name not in kept and name in added]:
             self._refuse_if_old("ingest", f"did not keep {', '.join(lacking)}")
 
     def how_to_run(self, stage: str) -> str:
@@ -70,7 +71,7 @@ class StoredRun:
     @property
     def has_outdated_rgps(self) -> bool:
         """Format 1's RGPS pooled strata, so its scores cannot stand beside any that are made today."""
-        return self._scored_in_format_1 and "rgps" in self.settings.score.methods
+        return self._format_of(Table.SCORES) == 1 and "rgps" in self.settings.score.methods
 
     def warn_of_newer_decisions(self) -> None:
         if awaits_report(self._files):
@@ -78,10 +79,7 @@ class StoredRun:
 
     def scan(self, table: Table) -> pl.LazyFrame:
         self.require(table)
-        rows = self._scan(table)
-        if table == Table.SCORES and self._scored_in_format_1:
-            return old_formats.upgrade_scores(rows)
-        return old_formats.upgrade_ingested(table, rows) if self._ingested_in_format_1 else rows
+        return old_formats.upgrade(table, self._scan(table), self._format_of(table))
 
     def read(self, table: Table) -> pl.DataFrame:
         return self.scan(table).collect()
@@ -106,7 +104,8 @@ class StoredRun:
     @property
     def nameable_fields(self) -> dict[str, pl.DataType]:
         """What a user may name. An earlier release kept fewer, and `require_fields` then says how to get them."""
-        unkept = schema_of(kinds_of(REPORT_FIELDS | VACCINE_FIELDS)) if self._ingested_in_format_1 else {}
+        known, added = REPORT_FIELDS | VACCINE_FIELDS, old_formats.fields_added_since(self._format_of(Table.REPORTS))
+        unkept = schema_of(kinds_of({name: known[name] for name in added}))
         return {**unkept, **self.report_fields, **self.vaccine_fields}
 
     @cached_property
@@ -155,7 +154,7 @@ class StoredRun:
 
     def incidence(self, links: Table) -> "Sparse":
         """A table of links as a 0/1 matrix, with a row for each row of the table that it links from."""
-        from vaersmine.rundir.incidence import LINKS, read_links
+        from vaersmine.rundir.coded_cases import LINKS, read_links
 
         rows, columns = (self.height(table) for table in LINKS[links].tables)
         return read_links(self._files.path(links), (rows, columns))
@@ -172,7 +171,7 @@ class StoredRun:
         texts = self._scan(*parts)
         if ids is not None:
             texts = texts.filter(pl.col("VAERS_ID").is_in(ids.implode()))
-        return old_formats.upgrade_narratives(texts) if self._ingested_in_format_1 else texts
+        return old_formats.upgrade(NARRATIVES, texts, self._format_of(parts[0]))
 
     def counted_narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
         """As `narratives`, without those of follow-ups unless the run merges them."""
@@ -187,13 +186,10 @@ class StoredRun:
     def _events_of_cases(self) -> "Sparse":
         return self.incidence(Table.EVENT_CASES).T.tocsr()
 
-    @property
-    def _scored_in_format_1(self) -> bool:
-        return self.manifest.score is not None and self.manifest.score.format_version == 1
-
-    @property
-    def _ingested_in_format_1(self) -> bool:
-        return self.manifest.ingest is not None and self.manifest.ingest.format_version == 1
+    def _format_of(self, name: str) -> int:
+        """The format in which this file was written. A run keeps old files until their stage runs again."""
+        records = (record for record in self.manifest.stages().values() if name in record.files)
+        return next((record.format_version for record in records), FORMAT_VERSION)
 
     def _refuse_if_old(self, stage: str, fault: str) -> None:
         record = self.manifest.stages().get(stage)

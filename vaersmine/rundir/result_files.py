@@ -10,8 +10,8 @@ from vaersmine.errors import VaersmineError
 from vaersmine.notices import warn
 from vaersmine.parallel import parallel_map
 from vaersmine.rundir import old_formats, publishing
-from vaersmine.rundir.edited_files import is_edited
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, Manifest, StageRecord
+from vaersmine.rundir.publishing import is_edited
 from vaersmine.settings_files import read_stored, to_toml
 from vaersmine.sources.files.hashing import hash_file
 

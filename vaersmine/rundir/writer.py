@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from vaersmine.rundir.edited_files import is_edited
+from vaersmine.rundir.publishing import is_edited
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.result_files import Draft
 from vaersmine.rundir.table_names import NARRATIVES, PARSED, Table
@@ -45,7 +45,7 @@ class DraftRun(StoredRun):
         self._draft.new_path(name).write_bytes(content)
 
     def write_incidence(self, links: Table, matrix: "Sparse") -> None:
-        from vaersmine.rundir.incidence import LINKS, links_as_rows
+        from vaersmine.rundir.coded_cases import LINKS, links_as_rows
 
         with self.writer(links) as writer:
             for rows in links_as_rows(matrix, *LINKS[links].columns):

@@ -9,11 +9,11 @@ from vaersmine.commands.terminal.changes import LISTS, PARTS_OF_N, say_counts, s
 from vaersmine.commands.terminal.console import out, plain, say
 from vaersmine.commands.terminal.findings import show_findings
 from vaersmine.commands.terminal.summary import show_summary
+from vaersmine.errors import command
 from vaersmine.outputs.pair_names import Row, pair_title
 from vaersmine.phrases import counted
 from vaersmine.pipeline.brief import News
 from vaersmine.pipeline.running import Run
-from vaersmine.rundir.advised_commands import command
 
 _FINDINGS_IN_FULL, _PAIRS_IN_A_LINE = 20, 3
 _STANDINGS = {"review": "in review", "doubted": "doubted", "non-clinical": "non-clinical", "decided": "decided"}

@@ -7,16 +7,16 @@ from vaersmine.commands.terminal.console import heading, say, show_commands
 from vaersmine.commands.terminal.findings import first_findings, show_findings
 from vaersmine.commands.terminal.pairs import show_scores
 from vaersmine.commands.terminal.tables import figures_of, show_grid
+from vaersmine.errors import command
 from vaersmine.methods import methods_of
 from vaersmine.methods.score_rows import figures_in_rule
 from vaersmine.outputs import wording
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import counted, listed
 from vaersmine.pipeline.running import Run
 from vaersmine.rundir import DEFAULT_RUN_DIR
-from vaersmine.rundir.advised_commands import command
 from vaersmine.rundir.manifest import STAGES
 from vaersmine.rundir.reader import read_current
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.rundir.table_names import Document, Table
 
 _FINDINGS_SHOWN, _WATCHED_SHOWN, _COMBINATIONS_SHOWN, _NAMES_IN_A_SENTENCE = 5, 12, 5, 8

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from vaersmine.methods.method import SIGNAL_LEVEL, Column, Counts, Method, Options, Scoring
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,7 +59,7 @@ class Mgps(Method):
             return {"EBGM": fit(base)}
         if with_year is base:
             return dict.fromkeys(("EBGM", "EBGM_YEAR"), fit(base))
-        return dict(zip(("EBGM", "EBGM_YEAR"), together(lambda: fit(base), lambda: fit(with_year)), strict=True))
+        return dict(zip(("EBGM", "EBGM_YEAR"), in_parallel(lambda: fit(base), lambda: fit(with_year)), strict=True))
 
     def score(self, scoring: Scoring) -> dict[str, Floats]:
         from vaersmine.methods.mgps import posterior

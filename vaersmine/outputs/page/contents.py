@@ -12,9 +12,9 @@ from vaersmine.outputs.page.pair_tables import PairTables
 from vaersmine.outputs.page.periods import Periods
 from vaersmine.outputs.page.prior_check import prior_check
 from vaersmine.outputs.page.size_budget import TABLE_NAMES, Tables, fit_tables
-from vaersmine.parallel import together, two_at_a_time
+from vaersmine.outputs.signal_lists import SignalLists
+from vaersmine.parallel import in_parallel, prefetch_map
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.signal_lists import SignalLists
 
 MOST_LISTS = 200  # Of named subsets, and again of watch lists.
 _MOST_PAIRS, _MOST_PAIRS_OF_SUBSETS = 4_000_000, 800_000
@@ -25,7 +25,7 @@ def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
     names = ItemNames(run, listed, space)
     subsets = _subsets(run, lists, names)
     whole, combined = subsets[0], combinations(run)
-    breakdowns, _ = together(lambda: Breakdowns(run, names), lambda: whole.scores)
+    breakdowns, _ = in_parallel(lambda: Breakdowns(run, names), lambda: whole.scores)
     periods = Periods(whole) if run.manifest.counted.period_names else None
 
     def tables_of(subset: PairTables) -> Tables:
@@ -33,7 +33,7 @@ def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
         tables["watch"] = subset.watch.filter(pl.col("list") < MOST_LISTS)
         tables |= {f"{item}Totals": subset.totals(item) for item in ("product", "event")}
         tables |= {key: rows.filter(SUBSET=subset.subset.name) for key, (rows, _) in combined.items()}
-        counted, tables["details"] = together(lambda: breakdowns.of_subset(subset, whole), subset.details)
+        counted, tables["details"] = in_parallel(lambda: breakdowns.of_subset(subset, whole), subset.details)
         tables["breakdowns"], tables["productBreakdowns"] = counted
         if subset is whole and lists.by_subset is not None:
             tables["bySubset"] = side_by_side(lists.by_subset, names, len(subsets))
@@ -41,8 +41,8 @@ def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
             tables |= {"earlier": periods.earlier_signals(), "periods": periods.points()}
         return tables
 
-    tables = list(two_at_a_time(tables_of, subsets))
-    packed, facts = together(
+    tables = list(prefetch_map(tables_of, subsets))
+    packed, facts = in_parallel(
         lambda: fit_tables(tables, space), lambda: [_facts(subset, breakdowns) for subset in subsets]
     )
     shown = shown_names([subset.subset.name for subset in subsets])

@@ -11,9 +11,9 @@ from vaersmine.outputs.page import assets
 from vaersmine.outputs.page.contents import page_contents
 from vaersmine.outputs.page.packed_tables import Space, shortened
 from vaersmine.outputs.page.texts import page_texts
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import visible
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.signal_lists import SignalLists
 
 MOST_BYTES = 10_000_000
 # For the script, the style and the texts, unless they turn out to need more.

@@ -9,9 +9,9 @@ from vaersmine.columns import ALL, PAIR_KEYS, STANDINGS
 from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.rundir.table_names import Table
 
 PAIR = ["product", "event"]

@@ -10,9 +10,9 @@ from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import watch_names
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
 from vaersmine.outputs.provenance import input_files, shown_settings, shown_warnings
+from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import listed
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.signal_lists import SignalLists
 from vaersmine.settings import PATH_KEYS, Settings
 
 _MAIN_SETTINGS = ("report.rule", "score.methods", "count.product", "count.strata", "count.age_bands")

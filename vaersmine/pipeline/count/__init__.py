@@ -13,7 +13,7 @@ from vaersmine.methods.reports import Reports, assign_strata
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.methods.triples import expect, find_product_couples, find_triples, pairs_in_reports
 from vaersmine.names import fold, quoted, suggest
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.pipeline.count.items import Products, expand_events, name_products
 from vaersmine.pipeline.count.selection import Population, select_population
 from vaersmine.progress import announce, track
@@ -105,7 +105,7 @@ def run(draft: DraftRun) -> CountRecord:
     cases = Cases(fields.select("VAERS_ID", *outcomes, stratum, *membership), population.products, case_events)
     draft.write_codes(codes)
     draft.write(Table.LEFT_OUT, population.left_out)
-    together(lambda: _count_subsets(draft, cases, codes, subsets), lambda: draft.write_cases(cases))
+    in_parallel(lambda: _count_subsets(draft, cases, codes, subsets), lambda: draft.write_cases(cases))
     if settings.count.dimensions == 3:
         _count_triples(draft, cases, codes, subsets)
     if empty := [subset.name for subset in subsets if not subset.reports]:

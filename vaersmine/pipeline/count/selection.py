@@ -10,7 +10,7 @@ from vaersmine.arrays import Flags, Ints, Sparse, any_of, as_incidence, from_row
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS
 from vaersmine.names import match_names
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.pipeline.count.items import Products
 from vaersmine.rundir.cases import STARTS_A_CASE, merge_follow_ups
 from vaersmine.rundir.manifest import RowAccount
@@ -101,7 +101,7 @@ def select_population(
     merge = selection.follow_ups == "merge"
     columns = sorted({"VAERS_ID", "ORDER", "report", *fields_needed, *({"domestic"} & set(run.report_fields))})
     fields = (merge_follow_ups(reports) if merge else reports).select(columns).collect()
-    vaccines, case_terms = together(
+    vaccines, case_terms = in_parallel(
         lambda: run.incidence(Table.REPORT_VACCINES),
         lambda: run.incidence(Table.REPORT_TERMS),
     )
@@ -138,7 +138,7 @@ def select_population(
         raise VaersmineError(" ".join([_nothing_left(rows, selection, run.words), *warnings]))
     left_out, fields = sieve.left_out(fields), fields.filter(sieve.kept)
     del vaccines  # This is the stage's peak of memory.
-    kept_products, kept_terms = together(lambda: case_products[kept], lambda: case_terms[kept])
+    kept_products, kept_terms = in_parallel(lambda: case_products[kept], lambda: case_terms[kept])
     return Population(fields, kept_products, kept_terms, rows, only_follow_ups, left_out)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from vaersmine.arrays import Flags, Floats, Ints, Sparse, incidence, one_hot, row_of_entries, sums
-from vaersmine.parallel import together
+from vaersmine.parallel import in_parallel
 from vaersmine.sources.duplicates.chance import Chance
 from vaersmine.sources.duplicates.traits import Traits, distance
 from vaersmine.sources.lots import LOOK_ALIKES, clean_lots
@@ -27,7 +27,7 @@ def first_evidence(traits: Traits, chance: Chance, a: Ints, b: Ints) -> Evidence
 
 def evidence(traits: Traits, chance: Chance, a: Ints, b: Ints) -> Evidence:
     """A value of each piece of evidence for each pair of rows `a` and `b`."""
-    terms, others = together(
+    terms, others = in_parallel(
         lambda: _terms(traits, chance, a, b),
         lambda: _basics(traits, chance, a, b) | _products(traits, a, b) | _lots(traits, a, b),
     )

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse.csgraph import connected_components
 
 from vaersmine.arrays import Floats, Ints, Sparse, incidence
-from vaersmine.parallel import parallel_map, slices, together
+from vaersmine.parallel import in_parallel, parallel_map, slices
 from vaersmine.sources.duplicates.agreements import Evidence, evidence, first_evidence
 from vaersmine.sources.duplicates.blocks import BLOCKS, candidate_pairs, sketch_of
 from vaersmine.sources.duplicates.chance import Chance
@@ -43,7 +43,7 @@ def with_duplicates(cases: CaseTable, terms: Sparse, term_names: Sequence[str]) 
 
 
 def pairs_to_compare(traits: Traits) -> tuple[Chance, Ints, Ints]:
-    sketch, chance = together(lambda: sketch_of(traits), lambda: Chance(traits))
+    sketch, chance = in_parallel(lambda: sketch_of(traits), lambda: Chance(traits))
     return chance, *candidate_pairs(traits, sketch, chance)
 
 

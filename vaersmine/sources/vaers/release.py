@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from vaersmine.errors import VaersmineError
-from vaersmine.parallel import parallel_map, together
+from vaersmine.parallel import in_parallel, parallel_map
 from vaersmine.progress import announce, track
 from vaersmine.sources.file_cache import Shelf
 from vaersmine.sources.files.input_files import InputFile
@@ -35,7 +35,7 @@ def read_release(files: Mapping[str, InputFile], shelf: Shelf, narratives: bool)
         keep_text_of(piece, shelf)
 
     # Each kind's pieces are let go as soon as they are used, which bounds the memory.
-    (products, vaccines, vaccine_faults), (terms, term_faults) = together(
+    (products, vaccines, vaccine_faults), (terms, term_faults) = in_parallel(
         lambda: _vaccines(_distinct_rows(pieces.pop("VAX"), keys), data, keys, files),
         lambda: _terms(_distinct_rows(pieces.pop("SYMPTOMS"), keys), data, keys),
     )
