@@ -44,7 +44,7 @@ def test_imports_point_one_way():
 
 
 def test_there_are_eight_packages():
-    assert {module[1] for module in SOURCES if len(module) > 2} - {"sql"} == set(PACKAGES)
+    assert {module[1] for module in SOURCES if len(module) > 2} == set(PACKAGES)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,8 @@ from polars.testing import assert_series_equal
 
 from vaersmine import VaersmineError
 from vaersmine.sql import parse_condition
-from vaersmine.sql.binding import bind
-from vaersmine.sql.operations import OPERATIONS
-from vaersmine.sql.parts import Call, columns_of, compute, read_columns
-from vaersmine.sql.syntax import read_tree
+from vaersmine.sql_operations import OPERATIONS, Call, columns_of, compute, read_columns
+from vaersmine.sql_parser import bind, read_tree
 
 TEXTS = [
     "Rash",

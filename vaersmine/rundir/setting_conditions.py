@@ -6,7 +6,8 @@ from vaersmine.columns import SCORE_TYPES, score_columns
 from vaersmine.fields import schema_of
 from vaersmine.settings import Settings
 from vaersmine.sources import source_for
-from vaersmine.sql import Condition, Schema, parse_condition
+from vaersmine.sql import Condition, parse_condition
+from vaersmine.sql_parser import Schema
 
 SCORE_SCHEMA = pl.Schema(SCORE_TYPES)
 
