@@ -6,7 +6,7 @@ BIOME := npx --yes @biomejs/biome@2.6.12
 # The folder that holds vaers/ and reference/, for the checks on real data.
 DATA ?= ../shared
 
-.PHONY: demo test lint bench validate sample lock
+.PHONY: demo test lint bench validate docs sample lock
 
 demo: .venv/installed
 	$(BIN)/vaersmine run -c configs/demo.toml -d demo-run
@@ -28,6 +28,9 @@ bench: .venv/installed-dev
 
 validate: .venv/installed-dev
 	$(BIN)/python -m tests.validation "$(DATA)"
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.generators.reference_pages
 
 sample: .venv/installed
 	$(BIN)/python -m tests.generators sample sample_data

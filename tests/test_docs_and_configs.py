@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import vaersmine
+from tests.generators import reference_pages
 from tests.support.commands import PROJECT, QUICK
 from vaersmine import columns
-from vaersmine.fields import REPORT_FIELDS, TEXT_FIELDS, VACCINE_FIELDS
 from vaersmine.settings import Settings
 from vaersmine.settings_files import load_settings
 
@@ -59,22 +59,12 @@ def test_the_docs_have_every_setting():
     assert [key for key in Settings().flat() if f"`{key}`" not in text] == []
 
 
-def test_the_docs_have_every_column_with_its_meaning():
-    text = (PROJECT / "docs/columns.md").read_text(encoding="utf-8")
-    tables = [
-        table
-        for name, table in vars(columns).items()
-        if name.endswith(("_COLUMNS", "_FIELDS")) and isinstance(table, dict)
-    ]
-    rows = [f"| `{name}` | {meaning} |" for table in tables for name, meaning in table.items()]
-    assert len(rows) > 100
-    assert [row for row in rows if row not in text] == []
-
-
-def test_the_docs_have_every_field_with_its_meaning():
-    text = (PROJECT / "docs/columns.md").read_text(encoding="utf-8")
-    every = REPORT_FIELDS | VACCINE_FIELDS | TEXT_FIELDS
-    assert [name for name, field in every.items() if f"| `{name}` | {field.meaning} |" not in text] == []
+def test_the_page_of_columns_is_as_the_code_would_write_it():
+    text = reference_pages.PAGE.read_text(encoding="utf-8")
+    assert text == reference_pages.with_current_tables(text), "run `make docs`"
+    names = {name for _, meanings in reference_pages.TABLES.values() for name in meanings}
+    assert len(names) > 100
+    assert [name for name in names if f"| `{name}` |" not in text] == []
 
 
 def anchors_of(page):
