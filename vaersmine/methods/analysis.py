@@ -75,7 +75,7 @@ def analyse(
 
     Examples
     --------
-    >>> from vaersmine.tables import read_current
+    >>> from vaersmine.rundir.reader import read_current
     >>> run = read_current("demo-run", "count", lambda run: run)
     >>> by_sex = Reports.of_run(run).stratified(run.case_fields(["sex"]), ["sex"], age_bands=[])
     >>> analyse(by_sex, run.settings).scores.filter(PRODUCT="QUIETVAX (FAKE)", EVENT="Fainting")["N"].item()

@@ -83,16 +83,15 @@ def _observed_pairs(n: Sparse, codes: Codes) -> tuple[Ints, Ints]:
     return products[in_order.row].astype(np.int64), events[in_order.col].astype(np.int64)
 
 
-# The counts of a subset of the reports. Each is made when it is first asked for.
-
-
 T = TypeVar("T", PairTally, Sparse)
 
 
 class Counts:
-    """What `methods.method.Counts` describes. A period that is given the one `before` counts only what it adds.
+    """The counts that methods ask for. Each is made on first use, so a run pays only for what its methods need.
 
-    N is the same in any strata, so a view may be given `n`. It then has no counts of outcomes.
+    Plain products and PTs have the first codes. Groups, SMQs and higher levels follow, and take no part in any fit.
+    A period that is given the one `before` counts only what it adds. N is the same in any strata, so a view may be
+    given `n`. It then has no counts of outcomes.
     """
 
     def __init__(
@@ -109,6 +108,7 @@ class Counts:
 
     @cached_property
     def pairs(self) -> pl.DataFrame:
+        """Every pair with N ≥ 1: `product`, `event`, N, E and the other counts."""
         return self.some_pairs(None)
 
     def some_pairs(self, only: pl.DataFrame | None) -> pl.DataFrame:
@@ -119,6 +119,7 @@ class Counts:
 
     @cached_property
     def n(self) -> Sparse:
+        """N, as events × products."""
         return self._total("pairs", PairTally.count).counts["N"]
 
     @cached_property
@@ -128,6 +129,7 @@ class Counts:
 
     @property
     def margins_with_year(self) -> Margins | None:
+        """None where the reports have no year, and `margins` itself where year adds no strata."""
         if "year" not in self.codes.strata.columns:
             return None
         # Where the reports are all of one year, as in early periods, it adds no strata.
@@ -142,6 +144,7 @@ class Counts:
 
     @cached_property
     def members(self) -> Sparse:
+        """Groups × products."""
         groups = self.codes.products["members"][self.plain_products :].to_list()
         return sets_matrix(groups, self.codes.products.height).T.tocsr()
 
@@ -156,6 +159,7 @@ class Counts:
 
     @cached_property
     def n_of_product_pairs(self) -> Sparse:
+        """Events × the pairs of products of `pairs_in_reports`."""
         self.codes.require_few_products("score.interactions")
         plain = self.plain_products
         return self._total("product pairs", lambda c: cross_count(c.events, pairs_in_reports(c.products[:, :plain])))

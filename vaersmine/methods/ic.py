@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 from vaersmine.methods.method import Column, Method, Scoring
 
 if TYPE_CHECKING:
-    from vaersmine.arrays import Floats
+    from vaersmine.arrays import Floats, Ints
 
 
 class InformationComponent(Method):
-    """`stats.information_component.score` has the formulas and the paper."""
-
     name, label, title = "ic", "IC", "Information component"
     reading = "The reporting ratio in doublings, slightly shrunk: 0 is as expected, and 1 is twice as often."
     reference = "Norén, Hopstadius and Bate (2013), doi:10.1177/0962280211403604"
@@ -24,6 +22,38 @@ class InformationComponent(Method):
     }
 
     def score(self, scoring: Scoring) -> dict[str, Floats]:
-        from vaersmine.methods import information_component
+        return information_component(scoring["N"], scoring["E"])
 
-        return information_component.score(scoring["N"], scoring["E"])
+
+def information_component(n: Ints, e: Floats) -> dict[str, Floats]:
+    """IC = log2((N + 0.5) / (E + 0.5)).
+
+    Parameters
+    ----------
+    n, e
+        The observed and the expected count of each pair.
+
+    Returns
+    -------
+    dict
+        IC, and its limits IC025 and IC975: log2 of the quantiles of Gamma(N + 0.5, E + 0.5).
+
+    References
+    ----------
+    Norén, Hopstadius and Bate (2013), Statistical Methods in Medical Research 22, 57. doi:10.1177/0962280211403604
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> information_component(np.array([7]), np.array([1.375]))["IC"].item()
+    2.0
+    """
+    import numpy as np
+    from scipy.special import gammaincinv
+
+    distinct_n, which = np.unique(n, return_inverse=True)
+    return {
+        "IC": np.log2((n + 0.5) / (e + 0.5)),
+        "IC025": np.log2(gammaincinv(distinct_n + 0.5, 0.025)[which] / (e + 0.5)),
+        "IC975": np.log2(gammaincinv(distinct_n + 0.5, 0.975)[which] / (e + 0.5)),
+    }

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class LikelihoodRatioTest(Method):
-    """For plain products and PTs. `stats.likelihood_ratio.score` has the formulas and the paper."""
+    """For plain products and PTs. `likelihood_ratio.score` has the formulas and the paper."""
 
     name, label, title = "lrt", "LRT", "Likelihood ratio test"
     default = False

@@ -1,6 +1,6 @@
 """What every method declares, and what it is given.
 
-Every command reads the declarations, so a method imports NumPy and `stats` only when it computes.
+Every command reads the declarations, so a method imports NumPy and its formulas only when it computes.
 """
 
 from __future__ import annotations
@@ -14,11 +14,9 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
-    from vaersmine.arrays import Sparse
-    from vaersmine.methods.margins import Margins
+    from vaersmine.methods.counts import Counts
     from vaersmine.methods.mgps.posterior import Prior
     from vaersmine.methods.mgps.prior_fit import PriorFit
-    from vaersmine.methods.rgps.patterns import Patterns
 
 T = TypeVar("T")
 # The usual level for the lower limit of a shrunk ratio.
@@ -40,50 +38,6 @@ class Options(Protocol):
     stratified_prr: bool
     interactions: bool
     interaction_min_count: int
-
-
-class Counts(Protocol):
-    """What a method may ask for. Each is counted when first asked for, so a run pays for what its methods need.
-
-    Plain products and PTs have the first codes. Groups, SMQs and higher levels follow, and take no part in any fit.
-    """
-
-    name: str  # Of the subset.
-    product_names: pl.Series
-    event_names: pl.Series
-    plain_products: int
-    plain_events: int
-
-    @property
-    def pairs(self) -> pl.DataFrame:
-        """Every pair with N ≥ 1: `product`, `event`, N, E and the other counts."""
-
-    @property
-    def n(self) -> Sparse:
-        """N, as events × products."""
-
-    @property
-    def margins(self) -> Margins: ...
-
-    @property
-    def margins_with_year(self) -> Margins | None:
-        """None where the reports have no year, and `margins` itself where year adds no strata."""
-
-    @property
-    def members(self) -> Sparse:
-        """Groups × products."""
-
-    @property
-    def patterns(self) -> Patterns:
-        """The reports, collapsed by stratum and set of products."""
-
-    @property
-    def n_by_stratum(self) -> Sparse:
-        """As in `mantel_haenszel.count_by_stratum`."""
-
-    @property
-    def n_of_product_pairs(self) -> Sparse:
-        """Events × the pairs of products of `pairs_in_reports`."""
 
 
 @dataclass

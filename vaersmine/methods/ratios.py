@@ -22,7 +22,7 @@ CRUDE = "PRR and ROR are not shrunk, and unless score.stratified_prr is set they
 
 
 class Prr(Method):
-    """`stats.two_by_two.prr_columns` has the formulas and the paper."""
+    """`two_by_two.prr_columns` has the formulas and the paper."""
 
     name, label, title = "prr", "PRR", "Proportional reporting ratio"
     reading = "The event's share of the product's reports, divided by its share of all other reports."
@@ -58,7 +58,7 @@ def compare_with_others(scoring: Scoring) -> Comparison:
 
 
 class Ror(Method):
-    """`stats.two_by_two.ror_columns` has the formulas and the paper."""
+    """`two_by_two.ror_columns` has the formulas and the paper."""
 
     name, label, title = "ror", "ROR", "Reporting odds ratio"
     reading = "The odds of the event in the product's reports, divided by its odds in all other reports."

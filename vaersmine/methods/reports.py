@@ -14,13 +14,14 @@ from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 
-# The stratum of each report. An unknown value is a stratum of its own.
-
 
 def assign_strata(
     fields: pl.DataFrame, names: Sequence[str], age_bands: Sequence[float]
 ) -> tuple[pl.DataFrame, pl.Series]:
-    """The table of strata, as `Codes` has it, and each report's row in it. Year is added where `fields` has it."""
+    """The table of strata, as `Codes` has it, and each report's row in it.
+
+    Year is added where `fields` has it. An unknown value is a stratum of its own.
+    """
     # A fixed order, with year last, makes the _YEAR columns equal to those of a run stratified by year.
     base = [name for name in dict.fromkeys([*REPORT_FIELDS, *sorted(names)]) if name in names and name != "year"]
     with_year = [*base, "year"] if "year" in fields.columns else base

@@ -125,7 +125,8 @@ def _by_subset(signals: pl.DataFrame, scores: pl.LazyFrame, subsets: list[str]) 
 
 def _top(run: StoredRun, name: Table, by: str, shown: pl.Expr) -> pl.DataFrame:
     """The first rows of the whole, then those of each named subset."""
-    rows = run.scan(name).with_row_index("row").filter(shown).sort(by, "row", descending=[True, False]).drop("row")
+    rows = run.scan(name).with_row_index("row").filter(shown, pl.col(by).is_finite())
+    rows = rows.sort(by, "row", descending=[True, False]).drop("row")
     return pl.concat(
         rows.filter(SUBSET=subset).head(_TOP_ROWS).collect() for subset in (ALL, *run.settings.count.subsets)
     )

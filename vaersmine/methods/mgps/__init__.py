@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vaersmine.methods.method import SIGNAL_LEVEL, Column, Counts, Method, Options, Scoring
+from vaersmine.methods.method import SIGNAL_LEVEL, Column, Method, Options, Scoring
 from vaersmine.parallel import in_parallel
 
 if TYPE_CHECKING:
     import polars as pl
 
     from vaersmine.arrays import Flags, Floats
+    from vaersmine.methods.counts import Counts
     from vaersmine.methods.margins import Margins
     from vaersmine.methods.mgps.prior_fit import PriorFit
 
 
 class Mgps(Method):
-    """N / E, shrunk toward a prior that is fitted on all pairs. `stats.mgps.score` has the formulas and the paper."""
+    """N / E, shrunk toward a prior that is fitted on all pairs. `posterior.score` has the formulas and the paper."""
 
     name, label, title = "mgps", "MGPS", "Reporting ratio"
     reading = (

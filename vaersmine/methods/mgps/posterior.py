@@ -1,4 +1,9 @@
-"""MGPS, the multi-item gamma Poisson shrinker (DuMouchel 1999; DuMouchel and Pregibon 2001)."""
+"""MGPS, the multi-item gamma Poisson shrinker (DuMouchel 1999; DuMouchel and Pregibon 2001).
+
+    N ~ Poisson(λE)        λ ~ P·Gamma(α1, β1) + (1 − P)·Gamma(α2, β2)
+
+The β are rates. `min_n` is the smallest N that the likelihood covers: 0 is the full one.
+"""
 
 from typing import NamedTuple
 
@@ -11,6 +16,15 @@ from vaersmine.arrays import Floats, Ints, in_chunks
 _NEAR_IN_PROBABILITY, _NEAR_IN_LOG = 2e-4, 2e-3
 _LOG_RANGE = (-700.0, 60.0)
 _MOST_STEPS = 200
+
+
+class Prior(NamedTuple):
+    alpha1: float
+    beta1: float
+    alpha2: float
+    beta2: float
+    p: float
+    min_n: int = 0
 
 
 class GammaMixture(NamedTuple):
@@ -66,22 +80,6 @@ class GammaMixture(NamedTuple):
             return quantile
 
         return self.q * of_gamma(self.shape1, self.rate1) + (1 - self.q) * of_gamma(self.shape2, self.rate2)
-
-
-# MGPS, the multi-item gamma Poisson shrinker (DuMouchel 1999; DuMouchel and Pregibon 2001).
-#
-#     N ~ Poisson(λE)        λ ~ P·Gamma(α1, β1) + (1 − P)·Gamma(α2, β2)
-#
-# The β are rates. `min_n` is the smallest N that the likelihood covers: 0 is the full one.
-
-
-class Prior(NamedTuple):
-    alpha1: float
-    beta1: float
-    alpha2: float
-    beta2: float
-    p: float
-    min_n: int = 0
 
 
 def score(n: Ints, e: Floats, prior: Prior, upper: bool = True) -> dict[str, Floats]:

@@ -126,12 +126,12 @@ def fit_prior(
 
 
 class _Likelihood:
-    """−Σ weight·ln(P·f1 + (1 − P)·f2), with f as in `mgps.log_f`, and its gradient in θ."""
+    """−Σ weight·ln(P·f1 + (1 − P)·f2), with f as in `posterior.log_f`, and its gradient in θ."""
 
     def __init__(self, points: Points, min_n: int) -> None:
         self._n, self._e, self._weight = points.n.astype(np.float64), points.e, points.weight
         self._min_n = min_n
-        # The gamma functions are the dear part, and depend on N alone.
+        # The gamma functions take most of the time, and depend on N alone.
         self._distinct_n, self._which_n = np.unique(self._n, return_inverse=True)
         self._shared = self._n * np.log(self._e) - gammaln(self._n + 1)
         self._scale = max(float(self._weight[self._n > 0].sum()), 1.0)

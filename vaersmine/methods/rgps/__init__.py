@@ -19,7 +19,7 @@ FEW_COMPARISONS = 5
 
 
 class Rgps(Method):
-    """N against the count expected given the other products. `stats.rgps.method.rgps` has the steps and the paper."""
+    """N against the count expected given the other products. `fitting.rgps` has the steps and the paper."""
 
     name, label, title = "rgps", "RGPS", "Adjusted for other products"
     reading = (
@@ -105,7 +105,12 @@ def _score_interactions(scoring: Scoring, events: Ints, n12: Sparse, fit: RgpsFi
     )
     denominator = rows.e12 * np.maximum(eram1, eram2)
     scoring.fitted_priors["INTEB"] = fitted = fit_prior([(rows.n12, denominator)], min_n=0, squashed=options.squash)
-    shrunk = posterior.score(rows.n12, denominator, fitted.prior)
+    # Where no stratum has both the two products and the event, nothing is expected and there is no ratio.
+    has_ratio = denominator > 0
+    n12_with_ratio, expected = rows.n12[has_ratio], denominator[has_ratio]
+    shrunk = posterior.score(n12_with_ratio, expected, fitted.prior)
+    ratios = np.full((4, len(has_ratio)), np.nan)
+    ratios[:, has_ratio] = n12_with_ratio / expected, shrunk["EBGM"], shrunk["EB05"], shrunk["EB95"]
     scoring.tables["INTERACTIONS"] = {
         "ITEM1": counts.product_names.gather(rows.first),
         "ITEM2": counts.product_names.gather(rows.second),
@@ -115,8 +120,5 @@ def _score_interactions(scoring: Scoring, events: Ints, n12: Sparse, fit: RgpsFi
         "NREPORTS12": rows.nreports12,
         "N12": rows.n12,
         "E12": rows.e12,
-        "INTRR": rows.n12 / denominator,
-        "INTEB": shrunk["EBGM"],
-        "INT05": shrunk["EB05"],
-        "INT95": shrunk["EB95"],
+        **dict(zip(("INTRR", "INTEB", "INT05", "INT95"), ratios, strict=True)),
     }

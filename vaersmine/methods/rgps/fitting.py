@@ -94,7 +94,7 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     Returns
     -------
     RgpsFit
-        `shrinkage.shrink` turns its `expected` and `g` into ERAM, ER05 and ER95.
+        `shrink` turns its `expected` and `g` into ERAM, ER05 and ER95.
 
     References
     ----------
@@ -105,7 +105,7 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     --------
     Of 1,000 reports for each of three products, 10, 10 and 100 have the event. E is 40 for each.
 
-    >>> from vaersmine.stats.rgps.patterns import Patterns
+    >>> from vaersmine.methods.rgps.patterns import Patterns
     >>> each = Patterns(np.zeros(3, int), sparse.eye_array(3, format="csr"), np.full(3, 1000.0))
     >>> exposure = Exposure(np.array([3000]), sparse.csr_array([[1000] * 3]), each, sparse.csr_array((0, 3)))
     >>> fit = rgps(sparse.csr_array([[10, 10, 100]]), sparse.csr_array([[120]]), exposure)

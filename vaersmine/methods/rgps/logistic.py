@@ -22,7 +22,7 @@ _SMALL_STEP = 5e-4
 @dataclass(frozen=True)
 class Regressions:
     events: int
-    # The cells, as in `cells.Cells`.
+    # The cells, as in `regression.RegressionCells`.
     reports: Sparse
     x: Sparse
     rest: Floats  # For each intercept, the reports that have no selected product.

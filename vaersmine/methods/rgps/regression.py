@@ -24,7 +24,7 @@ from vaersmine.methods.rgps.logistic import EFFECT_MEAN, EFFECT_PRECISION, Regre
 from vaersmine.methods.rgps.patterns import Patterns, fingerprints, label
 
 
-class Cells(NamedTuple):
+class RegressionCells(NamedTuple):
     """Only the cells that have a selected product. The rest of each stratum is one more, with none."""
 
     reports: Sparse  # Intercepts × combinations, with an entry for each cell.
@@ -34,7 +34,7 @@ class Cells(NamedTuple):
     combination: Ints
 
 
-def collapse(patterns: Patterns, event: Ints, stratum: Ints, selected: Flags) -> Cells:
+def collapse(patterns: Patterns, event: Ints, stratum: Ints, selected: Flags) -> RegressionCells:
     """`event` and `stratum` are those of each intercept, and `selected` is events × products."""
     marks = sparse.csr_array(selected * fingerprints(selected.shape[1], seed=0))
     # Intercepts × patterns: a sum of fingerprints, which names the selected products that the pattern has.
@@ -49,7 +49,7 @@ def collapse(patterns: Patterns, event: Ints, stratum: Ints, selected: Flags) ->
     position = (event[np.searchsorted(touched.indptr, example, "right") - 1][row], examples.indices)
     kept = selected[position]
     effect = (np.cumsum(selected).reshape(selected.shape) - 1)[position][kept]
-    return Cells(
+    return RegressionCells(
         by_combination @ sparse.eye_array(len(example), format="csr"),  # As `sum_duplicates`, without its sorting.
         count_matrix(row[kept], effect, np.ones(len(effect)), (len(example), int(selected.sum()))),
         with_entries(touched, reports),
@@ -85,7 +85,7 @@ class Model(NamedTuple):
     selected: Flags  # Events × products.
     b: Floats  # Of the selected, in row order.
     converged: Flags
-    cells: Cells
+    cells: RegressionCells
     a: Floats
     event_of_a: Ints
 

@@ -26,6 +26,8 @@ class TableWriter:
             self._writer.close()
 
     def write(self, frame: pl.DataFrame) -> None:
+        """NaN is stored as null, since it would sort above every number and pass a rule such as `x > 2`."""
+        frame = frame.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None))
         for start in range(0, max(frame.height, 1), self._group_rows):
             piece = frame.slice(start, self._group_rows).cast({pl.Categorical: pl.String})
             self.write_arrow(piece.to_arrow())
