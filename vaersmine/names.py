@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 _LEAST_LIKENESS, _PART_WEIGHT = 0.55, 0.9
@@ -11,6 +12,31 @@ _LEAST_LIKENESS, _PART_WEIGHT = 0.55, 0.9
 def fold(name: str) -> str:
     """The form in which names are compared: case, spacing and Unicode form do not matter."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def usual_spellings(counts: Mapping[str, int], keep_spacing: bool = False) -> dict[str, str]:
+    """Join names that differ only in case, spacing, apostrophes or a closing full stop.
+
+    `counts` says how often each name is used, and each is mapped to the commonest of its spellings. With
+    `keep_spacing`, two spaces in a name differ from one.
+
+    >>> set(usual_spellings({"Crohn^s disease": 2, "CROHN'S  DISEASE.": 1}).values())
+    {"Crohn's disease"}
+    """
+    # FAERS writes ^ for an apostrophe. Before a digit it is a power, as in 10^9.
+    mended = {name: re.sub(r"(?<=\w)\^(?![-+]?\d)", "'", name) for name in counts}
+    uses: Counter[str] = Counter()
+    for name, count in counts.items():
+        uses[mended[name]] += count
+
+    def compared_as(name: str) -> str:
+        plain = re.sub("[\u2018\u2019\u00b4`]", "'", name).rstrip(". ")
+        return " ".join(map(fold, re.split(r"\s", plain))) if keep_spacing else fold(plain)
+
+    usual: dict[str, str] = {}
+    for name in sorted(uses, key=lambda name: (-uses[name], name)):
+        usual.setdefault(compared_as(name), name)
+    return {name: usual[compared_as(mended[name])] for name in counts}
 
 
 def nearest(typed: str, names: Iterable[str], most: int = 3) -> list[str]:

@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     field_validator,
     model_validator,
 )
@@ -49,6 +50,14 @@ def _method(name: str) -> str:
     return name
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'"{name}" is no encoding of text; give Python\'s name for one, such as "cp932"') from None
+    return name
+
+
 def _distinct_names(table: dict[str, object]) -> dict[str, object]:
     if len(set(map(fold, table))) < len(table):
         raise ValueError("two names differ only in case or spacing; rename one")
@@ -74,6 +83,8 @@ class TableSettings(Section):
     id: Text | None = None
     product: Text | None = None
     event: Text | None = None
+    split: Several[Annotated[str, StringConstraints(strip_whitespace=False)]] | None = None
+    encoding: Annotated[Text, AfterValidator(_encoding)] | None = None
 
 
 class IngestSettings(Section):

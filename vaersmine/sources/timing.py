@@ -1,10 +1,19 @@
-"""The fields that follow from a report's dates, with what is impossible made unknown."""
+"""Times of a report: its age in years, and the fields that follow from its dates."""
 
 import polars as pl
 
 # An onset later than this most likely has a mistyped date of vaccination, such as the date of birth.
 MAX_ONSET_DAYS = 3650
 MADE_FROM = {"year": {"received"}, "onset_days": {"vaccinated", "onset"}, "delay_days": {"vaccinated", "received"}}
+
+# FAERS's codes for the unit of an age, each with its length in hours.
+AGE_UNITS = {"DEC": 87_660.0, "YR": 8_766.0, "MON": 730.5, "WK": 168.0, "DY": 24.0, "HR": 1.0}
+
+
+def age_in_years(age: pl.Expr, unit: pl.Expr) -> pl.Expr:
+    """Convert ages whose `unit` is a code of AGE_UNITS. With any other unit, or none, the age is unknown."""
+    hours = unit.cast(pl.String).replace_strict(AGE_UNITS, default=None, return_dtype=pl.Float64)
+    return (age * hours / AGE_UNITS["YR"]).round(9)  # So that 24 months is not a hair below a band's edge at 2.
 
 
 def with_timing(reports: pl.LazyFrame) -> pl.LazyFrame:
