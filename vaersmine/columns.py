@@ -10,9 +10,10 @@ ALL = "all"
 PERIOD_NAME = r"^to \d{4}-\d\d-\d\d$"  # No named subset may be called so.
 PLAIN_PRODUCT = "product"
 PLAIN_EVENT = "PT"
-GROUP = "group"
+GROUP, CLASS, TOPIC = "group", "class", "topic"  # The user's own, and the built-in ones of products and of terms.
+TOPIC_ENDING = " (topic)"
 HIERARCHY = ("HLT", "HLGT", "SOC")
-EVENT_KINDS = (PLAIN_EVENT, "SMQ narrow", "SMQ broad", "SMQ algorithm", *HIERARCHY, GROUP)
+EVENT_KINDS = (PLAIN_EVENT, "SMQ narrow", "SMQ broad", "SMQ algorithm", *HIERARCHY, GROUP, TOPIC)
 TERM_KINDS = ("clinical", "result", "test", "error", "exposure", "failure", "empty")
 MONITOR = "monitor"  # A decision, and the name of the watch list that it makes.
 DECISIONS = ("known", "refuted", MONITOR)
@@ -22,9 +23,9 @@ NOT_PROOF = "A signal is a reason to look at the reports. It is no proof of caus
 KEY_COLUMNS = {
     "SUBSET": "The reports analysed: all, a named subset, or a period",
     "PRODUCT": "Product, or group of products",
-    "PRODUCT_KIND": "product or group",
+    "PRODUCT_KIND": "product, group or class",
     "EVENT": "Reported event, or set of events",
-    "EVENT_KIND": "PT, SMQ narrow, SMQ broad, SMQ algorithm, HLT, HLGT, SOC or group",
+    "EVENT_KIND": "PT, SMQ narrow, SMQ broad, SMQ algorithm, HLT, HLGT, SOC, group or topic",
 }
 KEYS = list(KEY_COLUMNS)
 PAIR_KEYS = KEYS[1:]

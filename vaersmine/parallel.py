@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-import platform
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
@@ -18,7 +18,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's 
 
 def tune_heap() -> None:
     """Fresh memory is slow, so glibc is to keep freed arrays. In one heap, or each thread would keep its own."""
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_libc_version"):
         for option, value in {_M_TRIM_THRESHOLD: 128 << 20, _M_MMAP_THRESHOLD: 32 << 20, _M_ARENA_MAX: 1}.items():
             ctypes.CDLL(None).mallopt(option, value)
 

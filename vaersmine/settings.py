@@ -11,8 +11,10 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     StringConstraints,
+    Tag,
     field_validator,
     model_validator,
 )
@@ -87,12 +89,21 @@ class TableSettings(Section):
     encoding: Annotated[Text, AfterValidator(_encoding)] | None = None
 
 
+class FaersSettings(Section):
+    roles: Annotated[Several[Annotated[Literal["PS", "SS", "C", "I", "DN"], Upper]], Field(min_length=1)] = [
+        "PS",
+        "SS",
+        "I",
+    ]
+
+
 class IngestSettings(Section):
     inputs: Several[Path] = []
     narratives: bool = True
     meddra: Path | None = None
     synonyms: Named[Text] = {}
     table: TableSettings | None = None
+    faers: FaersSettings = FaersSettings()
 
 
 class NamePattern(Section):
@@ -106,12 +117,37 @@ def _name_or_pattern(member: object) -> object:
     return member
 
 
-Members = Annotated[Several[Annotated[Text | NamePattern, BeforeValidator(_name_or_pattern)]], Field(min_length=1)]
+Member = Annotated[Text | NamePattern, BeforeValidator(_name_or_pattern)]
+Members = Annotated[Several[Member], Field(min_length=1)]
+
+
+class GroupRule(Section):
+    """A report is in the group if it has a member of `any`, or a member of each list of `together`."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    any: Several[Member] = []
+    together: list[Members] = []
+    except_: Annotated[Several[Member], Field(alias="except")] = []  # Taken out of what the patterns match.
+
+    @model_validator(mode="after")
+    def _has_members(self) -> "GroupRule":
+        if len(self.together) == 1 or not (self.any or self.together):
+            raise ValueError("give `any` a member, or `together` at least two lists")
+        return self
+
+
+def _kind_of_group(group: object) -> str:
+    return "table" if isinstance(group, GroupRule) or (isinstance(group, dict) and "like" not in group) else "list"
+
+
+Group = Annotated[Annotated[Members, Tag("list")] | Annotated[GroupRule, Tag("table")], Discriminator(_kind_of_group)]
 
 
 class GroupSettings(Section):
-    events: Named[Members] = {}
-    products: Named[Members] = {}
+    built_in: bool = True
+    events: Named[Group] = {}
+    products: Named[Group] = {}
 
 
 class SelectionSettings(Section):
@@ -191,6 +227,7 @@ class ScoreSettings(Section):
 class ReportSettings(Section):
     rule: Text = DEFAULT_RULE
     formats: Several[Annotated[Literal["csv", "html", "xlsx"], Lower]] = ["csv", "html", "xlsx"]
+    focus: Several[Text] = []
     hide_events: Several[Text] = []
     watch: Named[Text] = {}
     decisions: Path | None = None

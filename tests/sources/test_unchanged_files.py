@@ -10,7 +10,7 @@ from tests.support.commands import QUICK
 from tests.support.dumps import random_reports, write_dump
 from tests.support.results import refusal, visible
 from tests.support.saving import set_cell
-from vaersmine.sources.vaers import unchanged_files
+from vaersmine.sources.vaers import pieces
 
 OLD, NEW = random_reports(30, years=[2019]), random_reports(40, years=[2020], first_id=100)
 FILES_OF_2020 = {f"2020VAERS{kind}.csv" for kind in ("DATA", "VAX", "SYMPTOMS")}
@@ -28,9 +28,9 @@ def parsed_again(data, monkeypatch):
     """Ingests the new release, holds it to a first run, and gives the files that were parsed."""
 
     def ingest():
-        labels, read = set(), unchanged_files.read_pieces
+        labels, read = set(), pieces.read_pieces
         with monkeypatch.context() as patch:
-            patch.setattr(unchanged_files, "read_pieces", lambda label, *rest: labels.add(label) or read(label, *rest))
+            patch.setattr(pieces, "read_pieces", lambda label, *rest: labels.add(label) or read(label, *rest))
             run = vaersmine.ingest(data, data.parent / "run").path
         assert visible(vaersmine.ingest(data, data.parent / "first").path).items() <= visible(run).items()
         return labels

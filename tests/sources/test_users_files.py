@@ -139,7 +139,7 @@ def test_a_broken_zip_that_may_be_unrelated_is_named_even_on_a_second_run(publis
     write_files(data, {"download.zip": b"<html>"})
     done = vaersmine.ingest(data, tmp_path / "run")
     (warning,) = done.warnings
-    assert warning.startswith(f"A file was passed over: {data / 'download.zip'} cannot be unpacked")
+    assert warning.startswith("A file was passed over: download.zip cannot be unpacked")
     assert ingested(done.path) == clean
 
 

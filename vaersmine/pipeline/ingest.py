@@ -9,8 +9,8 @@ import polars as pl
 from vaersmine.arrays import Sparse, incidence
 from vaersmine.columns import HIERARCHY
 from vaersmine.errors import VaersmineError
-from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_in
-from vaersmine.names import fold, match_names
+from vaersmine.fields import REPORT_FIELDS, kinds_in
+from vaersmine.names import fold, match_names, usual_spellings
 from vaersmine.parallel import in_parallel, slices
 from vaersmine.pipeline.inputs import Inputs
 from vaersmine.progress import announce
@@ -20,7 +20,7 @@ from vaersmine.rundir.writer import DraftRun
 from vaersmine.settings import IngestSettings
 from vaersmine.sources.duplicates.linking import with_duplicates
 from vaersmine.sources.meddra import Dictionary, read_dictionary
-from vaersmine.sources.source import CaseTable, Source
+from vaersmine.sources.source import CaseTable
 from vaersmine.sources.timing import with_timing
 
 _REPORTS_AT_ONCE = 1 << 20
@@ -90,13 +90,13 @@ _FEW_KNOWN, _ENOUGH_TERMS = 0.1, 5
 
 
 def names_today(
-    counts: dict[str, int], source: Source, settings: IngestSettings, dictionary: Dictionary | None, warnings: list[str]
+    counts: dict[str, int], settings: IngestSettings, dictionary: Dictionary | None, warnings: list[str]
 ) -> dict[str, str]:
     match_names(list(settings.synonyms), [*counts, *settings.synonyms.values()], "ingest.synonyms", warnings)
     rename = renamer(settings.synonyms)
     renamed = {term: rename(term) for term in counts}
     # The data's spelling of a name wins over the one typed as a synonym.
-    spelling = source.spellings(dict.fromkeys(renamed.values(), 0) | counts)
+    spelling = usual_spellings(dict.fromkeys(renamed.values(), 0) | counts)
     if dictionary is None:
         return {term: spelling[name] for term, name in renamed.items()}
     pts = {term: dictionary.pt_of.get(fold(name)) for term, name in renamed.items()}
@@ -139,7 +139,7 @@ def _refuse_a_translation(
 
 def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     dictionary = read_dictionary(inputs.dictionary) if inputs.dictionary else None
-    cases = inputs.source.read(inputs.tables, draft.settings.ingest, draft.shelf())
+    cases = inputs.source.read(inputs.tables, draft.settings.ingest, draft.file_cache())
     content = inputs.content()
     inputs.refuse_if_changed()
     term_rows, cases = TermRows(cases.terms), replace(cases, terms=cases.terms.clear())
@@ -148,7 +148,7 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     # Each step that uses one core is paired with another.
     announce("Coding products and terms")
     coded, cases = in_parallel(
-        lambda: _code_terms(draft, cases, term_rows, inputs.source, dictionary, remarks),
+        lambda: _code_terms(draft, cases, term_rows, dictionary, remarks),
         lambda: replace(cases, reports=with_timing(cases.reports.lazy()).collect()),
     )
     terms, report_terms = coded
@@ -160,7 +160,7 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     return IngestRecord(
         source=inputs.source.name,
         fields=kinds_in({name: kind for name, kind in reports.schema.items() if name != "ORDER"}),
-        vaccine_fields=kinds_in({name: kind for name, kind in cases.vaccines.schema.items() if name in VACCINE_FIELDS}),
+        vaccine_fields=kinds_in(cases.vaccines.drop("report", "vaccine").schema),
         content=content,
         reports=cases.reports.height,
         repeated_rows=cases.repeated_rows,
@@ -190,9 +190,9 @@ def _write_vaccines(draft: DraftRun, cases: CaseTable) -> None:
 
 
 def _code_terms(
-    draft: DraftRun, cases: CaseTable, rows: TermRows, source: Source, dictionary: Dictionary | None, remarks: Remarks
+    draft: DraftRun, cases: CaseTable, rows: TermRows, dictionary: Dictionary | None, remarks: Remarks
 ) -> tuple[list[str], Sparse]:
-    today = names_today(rows.counts(), source, draft.settings.ingest, dictionary, remarks.warnings)
+    today = names_today(rows.counts(), draft.settings.ingest, dictionary, remarks.warnings)
     return rows.code(cases.reports.height, today)
 
 

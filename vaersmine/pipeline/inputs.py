@@ -13,8 +13,7 @@ from vaersmine.rundir.manifest import MANIFEST, InputRecord, read_manifest
 from vaersmine.settings import IngestSettings
 from vaersmine.sources import source_for
 from vaersmine.sources.files.finder import FileFinder
-from vaersmine.sources.files.hashing import hash_file
-from vaersmine.sources.files.input_files import InputFile
+from vaersmine.sources.files.input_files import InputFile, hash_file
 from vaersmine.sources.meddra import find_dictionary
 from vaersmine.sources.source import Source
 

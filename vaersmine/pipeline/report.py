@@ -140,7 +140,8 @@ def run(draft: DraftRun) -> StageRecord:
     settings = draft.settings
     record, formats = StageRecord(), settings.report.formats
     if file := draft.decisions_file:
-        draft.write(Table.DECISIONS, match_decisions(draft, read_decision_rows(file), record.warnings))
+        rows = read_decision_rows(file, (settings.report.decisions or file).name)
+        draft.write(Table.DECISIONS, match_decisions(draft, rows, record.warnings))
     lists = dict(make_lists(draft, record.warnings))
     lists[Table.CAPPED_PRODUCTS] = capped_products(draft)
     lists |= make_findings(draft, candidates(draft, lists))

@@ -9,16 +9,15 @@ from vaersmine.columns import DECISIONS
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold
 from vaersmine.sources.files.cells import parse_whole_number
+from vaersmine.sources.files.csv_table import InputTable, Layout
 from vaersmine.sources.files.input_files import loose_file
-from vaersmine.sources.files.input_table import InputTable
-from vaersmine.sources.files.open_tables import tables_in
-from vaersmine.sources.files.typed_columns import read_as_text
+from vaersmine.sources.files.tables import sections_in
+from vaersmine.sources.files.typed_columns import TEXT, read_columns
 
 _NEEDED = ("PRODUCT", "EVENT", "DECISION")
 _COLUMNS = (*_NEEDED, "SUBSET", "PRODUCT_KIND", "EVENT_KIND", "N", "NOTE")
 # Our own CSVs put one before text that a spreadsheet would take for a formula.
 _OUR_APOSTROPHE = re.compile(r"^'\s*(?=[^\w\s])")
-_ROW_IN_A_CELL = re.compile(rf"[,;\t]({'|'.join(DECISIONS)})([,;\t]|\r?$)", re.IGNORECASE | re.MULTILINE)
 # A count has no decimals, so these can only be thousands.
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’\s]\d{3})+")
 
@@ -36,15 +35,21 @@ class DecisionRow:
     note: str | None = None
 
 
-def read_decision_rows(path: Path) -> list[DecisionRow]:
-    """The rows that have a decision, from every sheet that has the three columns."""
-    tables = tables_in(loose_file(path), _is_header)
+def read_decision_rows(path: Path, name: str | None = None) -> list[DecisionRow]:
+    """The rows that have a decision, from every sheet that has the three columns.
+
+    Messages call the file `name`, since warnings reach the page and must hold no path.
+    """
+    tables = [
+        _read_section(table, name or path.name)
+        for table in sections_in(loose_file(path), Layout(_is_header, pads_short_rows=True))
+    ]
     if not tables:
         raise VaersmineError(
             f"report.decisions: {path} has no header with the columns PRODUCT, EVENT and DECISION. "
             "Add those that it lacks, or start from a copy of findings.csv."
         )
-    return [row for table in tables for section in table.sections(_read_section) for row in section]
+    return [row for rows in tables for row in rows]
 
 
 def _column_name(cell: str) -> str:
@@ -55,20 +60,18 @@ def _is_header(cells: Sequence[str]) -> bool:
     return set(_NEEDED) <= set(map(_column_name, cells))
 
 
-def _read_section(table: InputTable) -> list[DecisionRow]:
-    table.tidy_first()
-    table.rows_may_end_early = True
+def _read_section(table: InputTable, file_name: str) -> list[DecisionRow]:
     header = list(map(_column_name, table.header))
     if twice := [name for name in _COLUMNS if header.count(name) > 1]:
         raise VaersmineError(f"{table} has two columns named {twice[0]}. Rename or remove one.")
-    cells, places = read_as_text(table)
+    # Every column is read, since a quote may be left open in any.
+    columns = {name: (header.index(name), TEXT) for name in ("DECISION", *header) if name}
+    cells = read_columns(table, columns, row_words=DECISIONS).frame
     rows = []
-    for row, place in zip(cells.iter_rows(named=True), places, strict=True):
-        filled = {_column_name(name): _OUR_APOSTROPHE.sub("", cell) for name, cell in row.items() if cell}
-        if any(_ROW_IN_A_CELL.search(cell.partition("\n")[2]) for cell in filled.values()):
-            raise VaersmineError(f"{place}: a cell runs on into the rows below. Close its quote.")
+    for row, line in zip(cells.iter_rows(named=True), table.lines(range(cells.height)), strict=True):
+        filled = {name: _OUR_APOSTROPHE.sub("", cell) for name, cell in row.items() if cell and name in _COLUMNS}
         if "DECISION" in filled:
-            rows.append(_parsed({name: cell for name, cell in filled.items() if name in _COLUMNS}, place))
+            rows.append(_parsed(filled, f"{file_name}{table.sheet}, {line}"))
     return rows
 
 

@@ -7,7 +7,7 @@ from vaersmine.rundir.history import history_of
 from vaersmine.rundir.manifest import Manifest, read_manifest
 from vaersmine.rundir.publishing import is_edited, versions_set_aside
 from vaersmine.rundir.result_files import RunFiles
-from vaersmine.sources.files.hashing import hash_file
+from vaersmine.sources.files.input_files import hash_file
 
 _COPY = "tables/decisions_read"
 

@@ -15,7 +15,7 @@ import tomli_w
 from vaersmine.errors import DirectoryBusyError, VaersmineError
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, Manifest, read_manifest
 from vaersmine.settings_files import read_stored
-from vaersmine.sources.files.hashing import hash_file
+from vaersmine.sources.files.input_files import hash_file
 
 # A file that differs from what vaersmine wrote is the user's. It is set aside, and never replaced or removed.
 

@@ -13,7 +13,7 @@ from vaersmine.rundir import old_formats, publishing
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, Manifest, StageRecord
 from vaersmine.rundir.publishing import is_edited
 from vaersmine.settings_files import read_stored, to_toml
-from vaersmine.sources.files.hashing import hash_file
+from vaersmine.sources.files.input_files import hash_file
 
 
 @dataclass

@@ -14,7 +14,7 @@ from vaersmine.rundir.table_names import NARRATIVES, PARSED, Table
 if TYPE_CHECKING:
     from vaersmine.arrays import Sparse
     from vaersmine.rundir.coded_cases import Cases, Codes
-    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.parquet_writer import TableWriter
 
 
@@ -64,13 +64,13 @@ class DraftRun(StoredRun):
         # The later stages are spared reading them back. Sorted, they are just what a reader gets.
         self._products_of_cases, self._events_of_cases = cases.products.sorted_indices(), cases.events.sorted_indices()
 
-    def shelf(self) -> "Shelf":
+    def file_cache(self) -> "FileCache":
         """Where a source stores what it reads of each file, and finds what the previous run stored."""
-        from vaersmine.sources.file_cache import Shelf
+        from vaersmine.sources.file_cache import FileCache
 
         record = self._draft.previous.manifest.ingest if self._draft.previous else None
         content = record.content if record and record.is_by_this_version else {}
-        return Shelf(_Folder(self._draft, NARRATIVES, "parquet"), _Folder(self._draft, PARSED, "arrow"), content)
+        return FileCache(_Folder(self._draft, NARRATIVES, "parquet"), _Folder(self._draft, PARSED, "arrow"), content)
 
 
 class _Folder:

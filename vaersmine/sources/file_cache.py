@@ -33,7 +33,7 @@ class Folder(Protocol):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class FileCache:
     """Names are of letters, digits and underscores."""
 
     text: Folder
@@ -52,12 +52,8 @@ class Shelf:
             texts = {name: batch[name] if name in batch else pa.nulls(len(ids), pa.string()) for name in TEXT_FIELDS}
             writer.write_arrow(pa.table({"VAERS_ID": ids, "ORDER": order, **texts}))
 
-        try:
-            with TableWriter(self.text.new_path(name), _TEXT_GROUP_ROWS) as writer:
-                yield write
-        except BaseException:
-            self.text.new_path(name).unlink(missing_ok=True)  # The table may be read afresh.
-            raise
+        with TableWriter(self.text.new_path(name), _TEXT_GROUP_ROWS) as writer:
+            yield write
 
     def keep_text_rows(self, name: str, kept: NDArray[np.bool_]) -> None:
         """Take the other rows out of a table of text, so that each report has one."""

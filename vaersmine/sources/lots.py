@@ -31,14 +31,21 @@ def clean_lots(typed: pl.Series) -> pl.Series:
 def identify_lots(typed: pl.Series, product_names: list[str]) -> pl.Series:
     """Cleaned, with a spelling joined to a much commoner one that differs only by O and 0, or I and 1.
 
-    Nothing is joined by edit distance, since real lots differ by one letter. A word of the product's own name is
-    no lot.
+    Nothing is joined by edit distance, since real lots differ by one letter. No part of the product's or its
+    maker's name is a lot.
     """
     lots = clean_lots(typed).alias("lot")
-    name_words = [word for name in product_names for word in re.findall(r"[^\W\d_]{3,}", name.upper())]
+    names = [re.findall(r"[^\W_]+", name.upper()) for name in product_names]
+    name_parts = {"".join(words[start:end]) for words in names for end in range(len(words) + 1) for start in range(end)}
+    name_parts |= {part for name in product_names for part in re.findall(r"[^\W\d_]{3,}", name.upper())}
+    # A name that was cut short, as the field holds only 15 letters.
+    is_name = pl.col("lot").is_in(name_parts) | (
+        pl.col("lot").str.contains(r"^\p{L}{4,}")
+        & pl.lit(" ".join(name_parts)).str.contains(pl.col("lot"), literal=True)
+    )
     counts = lots.drop_nulls().value_counts().sort("count", "lot", descending=[True, False])
     shape = pl.col("lot").str.replace_many(LOOK_ALIKES)
     usual, usual_count = pl.first("lot").over(shape), pl.first("count").over(shape)
     joined = pl.when(usual_count >= _MUCH_COMMONER * pl.col("count")).then(usual).otherwise("lot")
-    meant = counts.select(pl.when(~pl.col("lot").is_in(name_words)).then(joined)).to_series()
+    meant = counts.select(pl.when(~is_name).then(joined)).to_series()
     return lots.replace_strict(counts["lot"], meant, return_dtype=pl.String).alias(typed.name)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from vaersmine.fields import Kind
     from vaersmine.settings import IngestSettings
-    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.finder import FileFinder
     from vaersmine.sources.files.input_files import InputFile
 
@@ -80,11 +80,8 @@ class Source(Protocol):
     def find(self, finder: FileFinder, settings: IngestSettings) -> dict[str, InputFile]:
         """The files to read among `settings.inputs`. These labels and the files' hashes identify the input."""
 
-    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, shelf: Shelf) -> CaseTable:
-        """Free text is too large to hold, and goes to the `shelf` as it is read."""
-
-    def spellings(self, counts: Mapping[str, int]) -> Mapping[str, str]:
-        """Which of these names are one, given how often each is used: each name's usual spelling."""
+    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, cache: FileCache) -> CaseTable:
+        """Free text is too large to hold, and goes to the `cache` as it is read."""
 
     def targets(self, product: Mapping[str, str | None]) -> list[Target]:
         """What the product in this row of `CaseTable.products` is given to prevent, if the source knows."""

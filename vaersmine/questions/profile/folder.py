@@ -18,7 +18,7 @@ from vaersmine.questions.profile.figures import draw_figures
 from vaersmine.questions.profile.methods_text import methods_text, provenance_sentence
 from vaersmine.questions.profile.onset_summary import LAST_DAY
 from vaersmine.questions.profile.study import Study
-from vaersmine.sources.files.hashing import hash_file
+from vaersmine.sources.files.input_files import hash_file
 
 _RECORD = ".vaersmine-profile.json"  # The hashes of the files as they were written.
 _MEANINGS = {

@@ -80,10 +80,6 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
 Unpack = Callable[[InputFile, Callable[[str], bool], ExitStack], Iterator[InputFile]]
 
 
-class PastLimitError(VaersmineError):
-    """Input past a stated limit. It stops the run, where another unreadable file might be passed over."""
-
-
 def unpacker_of(file: InputFile) -> Unpack | None:
     """The function that unpacks this file, chosen by its first bytes. None if it is no archive."""
     name = file.name.lower()
@@ -100,7 +96,7 @@ def most_unpacked(file: InputFile) -> int:
 
 
 def past_limit(file: InputFile, what: str) -> VaersmineError:
-    return PastLimitError(f"{file} {what}, which is past the limit. Use the files as they were published.")
+    return VaersmineError(f"{file} {what}, which is past the limit. Use the files as they were published.")
 
 
 def packed_too_well(file: InputFile) -> VaersmineError:
@@ -118,7 +114,7 @@ def _zip_members(outer: InputFile, wanted: Callable[[str], bool], stack: ExitSta
         name = info.filename.replace("\\", "/")
         if wanted(name):
             if archive.getinfo(info.filename).CRC != info.CRC:
-                raise VaersmineError(f"{outer} holds two different files named {name}. Pack it afresh.")
+                raise outer.error(f"holds two different files named {Path(name).name}. Pack it afresh.")
             opener = partial(open_deflate64, archive) if info.compress_type == DEFLATE64 else archive.open
             yield InputFile(outer.path, (*outer.members, name), info.file_size, partial(opener, info))
 

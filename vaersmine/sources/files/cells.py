@@ -1,35 +1,31 @@
 """What each kind of cell may hold, as published or as saved again. A parser raises ValueError with the cure."""
 
 import re
-from collections.abc import Sequence
-from datetime import date
+
+import polars as pl
 
 from vaersmine.names import fold
 
-# What R, Python and databases write for an empty cell.
-BLANKS = ("", "NA", "N/A", "#N/A", "<NA>", "NAN", "NAT", "NULL", "NONE", "\\N")
+# What R, Python and databases write for an empty cell. In another case each may be a name, as NAN is a product's.
+BLANKS = ("", "NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "NaT", "NULL", "null", "None", "\\N")
+_BLANKS_IN_CAPITALS = {blank.upper() for blank in BLANKS}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
-_TIME = r"([ T]\d\d?:\d\d\S*( [AP]M)?)?"
-_US_DATE = re.compile(rf"(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{{4}}){_TIME}")
-_ISO_DATE = re.compile(rf"(?P<year>\d{{4}})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?){_TIME}")
 _YES, _NO = ("Y", "YES", "T", "TRUE", "1", "1.0", "1,0"), ("N", "NO", "F", "FALSE", "0", "0.0", "0,0")
 _FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _SEXES = {"F": "F", "FEMALE": "F", "M": "M", "MALE": "M", "U": "U", "UNKNOWN": "U"}
-_SAVE_DATES = "Save dates as MM/DD/YYYY or YYYY-MM-DD"
 
 
 class BrokenRowError(ValueError):
     """More than this cell is wrong, so it cannot just be taken as unknown."""
 
 
-def is_blank(text: str) -> bool:
+def is_blank(text: str, any_case: bool = False) -> bool:
     # Old DOS tools end a file with Ctrl-Z. A NUL is not blank: a download that broke off may end in them.
-    return text.strip(" \t\r\n\xa0\x1a").upper() in BLANKS
+    text = text.strip(" \t\r\n\xa0\x1a")
+    return text.upper() in _BLANKS_IN_CAPITALS if any_case else text in BLANKS
 
 
 def parse_name(text: str) -> str:
-    if re.search(r'[\r\n]"?\d+"?[,;\t]', text):
-        raise BrokenRowError("runs on into the rows below. Close its quote")
     return " ".join(text.split())
 
 
@@ -52,35 +48,6 @@ def parse_whole_number(text: str) -> int:
     return int(number)
 
 
-def parse_date(text: str) -> date:
-    match = _US_DATE.fullmatch(text) or _ISO_DATE.fullmatch(text)
-    try:
-        if match:
-            return date(int(match["year"]), int(match["month"]), int(match["day"]))
-    except ValueError:
-        pass
-    raise ValueError(
-        f"is not a date with month, day and year in a known order. {_SAVE_DATES}: "
-        "day-first dates and two-digit years are ambiguous"
-    )
-
-
-def doubtful_dates(texts: Sequence[str], dates: Sequence[object]) -> dict[int, str]:
-    """Among a column's values and what they were read as, those whose day and month may be swapped, and why."""
-    texts = list(map(str.strip, texts))
-    read = [place for place, day in enumerate(dates) if isinstance(day, date)]
-    year_first = [place for place in read if texts[place][:4].isdigit()]
-    if 0 < len(year_first) < len(read):
-        # A day-first spreadsheet rewrites just the dates it can misread, and leaves the rest as they were.
-        cause = "is among dates of another form, so a spreadsheet may have swapped day and month"
-        return dict.fromkeys(year_first, f"{cause}. Use the file as it was published")
-    unread = (_US_DATE.fullmatch(text) for text, day in zip(texts, dates, strict=True) if isinstance(day, ValueError))
-    day_first = next((match[0] for match in unread if match and int(match["day"]) <= 12 < int(match["month"])), None)
-    if day_first and not year_first and not any(isinstance(day, date) and day.day > 12 for day in dates):
-        return dict.fromkeys(read, f'is among day-first dates, such as "{day_first}". {_SAVE_DATES}')
-    return {}
-
-
 def parse_flag(text: str) -> bool:
     if text.upper() not in _FLAGS:
         raise ValueError("is not Y, N or empty. Correct it")
@@ -91,3 +58,59 @@ def parse_sex(text: str) -> str:
     if text.upper() not in _SEXES:
         raise ValueError("is not F, M, U or empty. Correct it")
     return _SEXES[text.upper()]
+
+
+SAVE_DATES = "Save dates as YYYY-MM-DD: day-first dates and two-digit years are ambiguous"
+_TIME = r"[ T][0-9]{1,2}:[0-9]{2}\S*( [AP]M)?$"
+_YEAR_LAST = r"^(?<first>[0-9]{1,2})(?<mark>[/.-])(?<second>[0-9]{1,2})[/.-](?<year>[0-9]{4})$"
+_WITHOUT_MARKS = r"^([0-9]{4})([0-9]{2})([0-9]{2})$"
+_SURE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%d%B%Y", "%B %d, %Y")
+_MONTHS = 12
+
+
+def read_dates(texts: pl.Series, month_first: bool = False) -> tuple[pl.Series, str | None]:
+    """Read dates as any country writes them, judging from all of them whether the day or the month comes first.
+
+    `month_first` says that the source publishes 03/19/2021, so that no other order is accepted. Returns the dates,
+    with null for each text that is none or is in doubt, and the reason for any doubt.
+
+    >>> read_dates(pl.Series(["19.03.2021", "02.04.2021", "19.03.21"]))[0].to_list()
+    [datetime.date(2021, 3, 19), datetime.date(2021, 4, 2), None]
+    """
+    bare = texts.str.strip_chars().str.replace(_TIME, "").str.replace(_WITHOUT_MARKS, "$1-$2-$3")
+    parts = bare.str.extract_groups(_YEAR_LAST).struct.unnest().with_columns(text=bare)
+    is_year_last = parts["year"].is_not_null()
+    year_last = parts.filter(is_year_last).cast({"first": pl.Int32, "second": pl.Int32}).sort("text")
+    order, doubt = _order_of_day_and_month(year_last, month_first)
+    dates = parts.select(pl.format("{}-{}-{}", "year", *order).str.to_date("%Y-%m-%d", strict=False)).to_series()
+    for form in _SURE_FORMS if not is_year_last.all() else ():
+        read = bare.set(is_year_last, None).str.to_date(form, strict=False)
+        dates = dates.fill_null(read.set(read.dt.year() < 100, None))  # Two digits would mean the first century.
+    if doubt:
+        return dates.set(is_year_last, None), doubt
+    # A spreadsheet rewrites just the dates that it can misread, and leaves the rest as they were.
+    rewritten = ~is_year_last & dates.is_not_null()
+    if rewritten.any() and year_last.height and (dates.filter(rewritten).dt.day() <= _MONTHS).all():
+        changed, kept = bare.filter(rewritten).min(), year_last["text"][0]
+        return dates.set(
+            rewritten, None
+        ), f'a spreadsheet may have swapped day and month in "{changed!s}", beside "{kept}"'
+    return dates, None
+
+
+def _order_of_day_and_month(year_last: pl.DataFrame, month_first: bool) -> tuple[tuple[str, str], str | None]:
+    """Which part is the month and which the day, and why that is in doubt, if it is."""
+    first, second = pl.col("first"), pl.col("second")
+    tests = ((first > _MONTHS) & (second <= _MONTHS), (second > _MONTHS) & (first <= _MONTHS), first != second)
+    by_day, by_month, either = (next(iter(year_last.filter(test)["text"]), None) for test in tests)
+    if month_first and by_day and not by_month:
+        return ("first", "second"), f'the dates are day-first, such as "{by_day}"'
+    if month_first:
+        other = next(iter(year_last.filter(pl.col("mark") != "/")["text"]), None)
+        return ("first", "second"), other and f'dates such as "{other}" may be day-first'
+    doubt = None
+    if by_day and by_month:
+        doubt = f'"{by_day}" has its day first, and "{by_month}" its month'
+    elif either and not (by_day or by_month):
+        doubt = f'no date shows whether "{either}" has its day or its month first'
+    return ("second", "first") if by_day else ("first", "second"), doubt

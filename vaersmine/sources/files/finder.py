@@ -7,21 +7,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaersmine.errors import VaersmineError
 from vaersmine.sources.files.archives import (
     CONTAINERS,
-    PastLimitError,
     most_unpacked,
     packed_too_well,
     past_limit,
     unpacker_of,
 )
-from vaersmine.sources.files.input_files import WILL_NOT_OPEN, InputFile, damaged, loose_file, unreadable
+from vaersmine.sources.files.input_files import WILL_NOT_OPEN, FileError, InputFile, damaged, loose_file, unreadable
 
 MAX_UNPACKED_BYTES = 64 * 10**9
 MAX_DEPTH = 3
 MAX_MEMBERS = 10_000
-_OTHER_ARCHIVES = (".7z", ".rar", ".zst", ".lz4", ".z01", ".zipx")
+OTHER_ARCHIVES = (".7z", ".rar", ".zst", ".lz4", ".z01", ".zipx")
 
 
 @dataclass(frozen=True)
@@ -66,14 +64,14 @@ class FileFinder(ExitStack):
             return
         try:
             file = loose_file(file.path) if isinstance(where, Path) else file
-            if file.name.lower().endswith(_OTHER_ARCHIVES):
-                raise VaersmineError(f"{file} is a kind of archive that vaersmine cannot open. Unpack it.")
+            if file.name.lower().endswith(OTHER_ARCHIVES):
+                raise file.error("is a kind of archive that vaersmine cannot open. Unpack it.")
             members = self._members_of(file, search, depth)
             wanted = members is None and search.wanted(file)
-        except VaersmineError as error:
-            if named or isinstance(error, PastLimitError) or search.must_open(file):
+        except FileError as error:
+            if named or search.must_open(file):
                 raise
-            self.warnings.append(f"A file was passed over: {error}")
+            self.warnings.append(f"A file was passed over: {file.name} {error.cause}")
             return
         if wanted:
             self._count(file)
@@ -125,4 +123,4 @@ def _may_be_wanted(path: str, search: Search) -> bool:
 
 
 def _worth_a_look(name: str, search: Search) -> bool:
-    return name.lower().endswith((*CONTAINERS, *_OTHER_ARCHIVES)) or search.worth_a_look(name)
+    return name.lower().endswith((*CONTAINERS, *OTHER_ARCHIVES)) or search.worth_a_look(name)

@@ -1,9 +1,12 @@
-"""One file of the input, loose or packed."""
+"""One file of the input, loose or packed, and content hashes: XXH3, 128 bits, as `xxh128sum` prints them."""
 
+import hashlib
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,14 +14,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+import xxhash
+
 from vaersmine.errors import VaersmineError
 from vaersmine.paths import as_text
-from vaersmine.sources.files.hashing import hash_stream
 
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, CHUNK_BYTES = 1 << 16, 2 << 20
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 # Also a password, an unknown compression, or a name or offset that is nonsense.
 WILL_NOT_OPEN = (*DAMAGED, RuntimeError, ValueError, OverflowError)
+
+
+class FileError(VaersmineError):
+    """A file that cannot be read. `cause` goes on from its name, so that a warning can be worded without the path."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
 
 
 @dataclass
@@ -30,12 +47,35 @@ class InputFile:
     size: int  # Packed, where only unpacking would tell more.
     opener: Callable[[], IO[bytes]]
     known_digest: str | None = None
+    _tail: bytes | None = None
+
+    def chunks(self) -> Iterator[bytes]:
+        """Read the content, and learn its hash and its end on the way, so that it is unpacked only once."""
+        digest, tail = None if self.known_digest else xxhash.xxh3_128(), b""
+        with self.open() as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                tail = tail[-_HEAD_BYTES:] + chunk if len(chunk) < _HEAD_BYTES else chunk
+                if digest:
+                    digest.update(chunk)
+                yield chunk
+        self.known_digest, self._tail = digest.hexdigest() if digest else self.known_digest, tail[-_HEAD_BYTES:]
 
     def digest(self) -> str:
         if self.known_digest is None:
-            with self.open() as stream:
-                self.known_digest = hash_stream(stream)
+            deque(self.chunks(), maxlen=0)
+        assert self.known_digest is not None
         return self.known_digest
+
+    def unended_line(self) -> bytes:
+        """The end of a last line that has no line break. Only that gives away a file cut in its last field."""
+        if b"\0" in self.head[:100]:
+            return b""  # A workbook or Parquet file has no lines.
+        if self._tail is None:
+            deque(self.chunks(), maxlen=0)
+        return re.split(rb"[\r\n]", self._tail or b"")[-1]
+
+    def error(self, cause: str) -> FileError:
+        return FileError(f"{self} {cause}", cause)
 
     @cached_property
     def head(self) -> bytes:
@@ -79,13 +119,14 @@ def loose_file(path: Path) -> InputFile:
         raise unreadable(error, path) from None
 
 
-def unreadable(error: OSError, where: object) -> VaersmineError:
-    return VaersmineError(f"Cannot read {where}: {error.strerror}. Check the path and its permissions.")
+def unreadable(error: OSError, where: object) -> FileError:
+    cause = f"{error.strerror}. Check the path and its permissions."
+    return FileError(f"Cannot read {where}: {cause}", f"cannot be read: {cause}")
 
 
-def damaged(file: InputFile, error: Exception) -> VaersmineError:
+def damaged(file: InputFile, error: Exception) -> FileError:
     if "password" in str(error):
-        return VaersmineError(f"{file} is packed with a password. Unpack it, and name the folder.")
-    return VaersmineError(
-        f"{file} cannot be unpacked ({error}). It may be cut off, or a web page saved in its place. Download it again."
+        return file.error("is packed with a password. Unpack it, and name the folder.")
+    return file.error(
+        f"cannot be unpacked ({error}). It may be cut off, or a web page saved in its place. Download it again."
     )

@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import polars as pl
 import pyarrow as pa
 
 from vaersmine.errors import VaersmineError
 from vaersmine.sources.files import cells
+from vaersmine.sources.files.csv_table import SEPARATORS, InputTable
 from vaersmine.sources.files.decoding import decode_column
-from vaersmine.sources.files.input_table import InputTable
 
 Parse = Callable[[str], object]
 FAULTS = {"row": pl.UInt32(), "column": pl.String(), "message": pl.String()}
-_BLANK = f"(?i)^({'|'.join(map(re.escape, cells.BLANKS))})$"
 _EMPTY = "is empty. Fill it in, or remove the row"
 
 
@@ -26,6 +26,7 @@ class Cell:
     parse: Parse | None
     dtype: pl.DataType
     may_be_blank: bool = True
+    blanks: tuple[str, ...] = cells.BLANKS  # Of text as written.
 
 
 TEXT = Cell(None, pl.String())
@@ -34,7 +35,7 @@ CODE = Cell(cells.parse_code, pl.Categorical())
 SEX = Cell(cells.parse_sex, pl.Categorical())
 NUMBER = Cell(cells.parse_number, pl.Float64())
 WHOLE_NUMBER = Cell(cells.parse_whole_number, pl.Int32())
-DATE = Cell(cells.parse_date, pl.Date())
+DATE = Cell(str, pl.Date())  # Month first. They are read together, since each is evidence of the order.
 FLAG = Cell(cells.parse_flag, pl.Boolean())
 ID = Cell(cells.parse_whole_number, pl.Int64(), may_be_blank=False)
 
@@ -51,74 +52,115 @@ def read_columns(
     keys: Sequence[str] = (),
     long_text: Mapping[str, int] | None = None,
     keep_text: Callable[[dict[str, pa.Array]], None] | None = None,
+    row_words: Sequence[str] = (),
 ) -> TypedColumns:
-    """Read the column at each position as its `Cell`, under the given name. A fault in one of `keys` is refused.
+    """Read the column at each position as its `Cell`, under the given name. The first is one that no row lacks.
 
-    The `long_text` columns are never held: each batch of them goes to `keep_text`, with its whole-number `keys`.
+    A fault in one of `keys` is refused. The `long_text` columns are never held: each batch of them goes to
+    `keep_text`, with its whole-number `keys`. `row_words` are words that show a line to be a row of this table.
     """
-    plain = {name: place for name, (place, cell) in columns.items() if cell in (TEXT, ID)}
+    plain = {name: place for name, (place, cell) in columns.items() if cell.parse is None or cell == ID}
     coded = {name: place for name, (place, _) in columns.items() if name not in plain}
-    texts = long_text or {}
+    texts, (first, _) = long_text or {}, next(iter(columns.values()))
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
-    for batch in table.batches(list(coded.values()), [*plain.values(), *texts.values()]):
+    for batch in table.batches(first, list(coded.values()), [*plain.values(), *texts.values()]):
         for name, (place, _) in columns.items():
             chunks[name].append(batch[place])
         if keep_text:
             own_keys = {name: _whole_numbers(batch[columns[name][0]]) for name in keys}
             keep_text(own_keys | {name: decode_column(batch[place]) for name, place in texts.items()})
 
-    parsed, faults = [], []
-    for name, (place, cell) in columns.items():
-        values, found = _read_column(chunks.pop(name), cell)
-        if name in keys and not cell.dtype.is_numeric() and (values.cast(pl.String) == table.header[place]).any():
-            table.tidy_first()
-        if (name in keys or not cell.may_be_blank) and values.has_nulls():
-            found = _with_empty_cells(found, values)
-        parsed.append(values.alias(name))
+    read = {name: _read_column(chunks.pop(name), cell) for name, (_, cell) in columns.items()}
+    frame = pl.DataFrame(column.values.alias(name) for name, column in read.items())
+    _refuse_an_unclosed_quote(table, frame, read, row_words)
+    faults = []
+    for name, (_, cell) in columns.items():
+        found = read[name].faults
+        if (name in keys or not cell.may_be_blank) and frame[name].has_nulls():
+            found = _with_empty_cells(found, frame[name])
         if found is not None:
             faults.append(found.with_columns(column=pl.lit(name)))
             fatal = faults[-1].filter(pl.col("breaks") | (name in keys)).sort("row").head(1)
             if not fatal.is_empty():
-                table.tidy_first()
                 raise VaersmineError(_located(table, [fatal])["message"][0])
-    return TypedColumns(pl.DataFrame(parsed), _located(table, faults))
+    return TypedColumns(frame, _located(table, faults))
 
 
-def read_as_text(table: InputTable) -> tuple[pl.DataFrame, list[str]]:
-    """Every named column of a small table, under the first of its names, and the file and line of each row."""
-    columns = {name: (table.header.index(name), TEXT) for name in table.header if name}
-    frame = read_columns(table, columns).frame
-    if frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
-        table.tidy_first()
-    return frame, table.places(range(frame.height))
+def refuse_a_cut_name(table: InputTable, names: pl.Series) -> None:
+    """A text file that was cut in its last field still parses, and the stump would count as a name of its own."""
+    last = names[-1] if len(names) else None
+    if last is None or (names == last).sum() > 1:
+        return
+    begins_another = names.unique().cast(pl.String).str.starts_with(last).sum() > 1
+    is_stump = begins_another or last.count("(") > last.count(")")
+    if is_stump and re.search(f'[{SEPARATORS}] *"?{re.escape(last)} *$'.encode(), table.file.unended_line()):
+        raise VaersmineError(
+            f'{table.places([len(names) - 1])[0]}: the file looks cut off, in the name "{last}". '
+            "Download or save it again. If it is whole, end it with a line break."
+        )
 
 
-def _read_column(chunks: list[pa.Array], cell: Cell) -> tuple[pl.Series, pl.DataFrame | None]:
-    """The values, and where some cannot be read their `row`, `cause`, and whether it `breaks` the row."""
+class _Column(NamedTuple):
+    values: pl.Series
+    faults: pl.DataFrame | None = None  # `row`, `cause`, and whether it `breaks` the row.
+    multiline: Sequence[tuple[int, str]] = ()  # The row and text of each cell that has a line break.
+
+
+def _refuse_an_unclosed_quote(
+    table: InputTable, frame: pl.DataFrame, columns: Mapping[str, _Column], row_words: Sequence[str]
+) -> None:
+    """It makes one cell of the rows below, and the file may still parse."""
+    if not any(column.multiline for column in columns.values()):
+        return
+    names = {
+        name.casefold() for column in frame.select(pl.col(pl.Categorical)) for name in column.drop_nulls().unique()
+    }
+    names.update(row_words)
+
+    def is_a_row(line: str, in_free_text: bool) -> bool:
+        fields = re.split(f"[{SEPARATORS}](?! )", line)  # Prose has a space after a comma.
+        if not in_free_text:
+            return len(fields) > 1
+        is_wide = len(fields) >= len(table.header) or (len(fields) > 2 and bool(row_words))
+        return is_wide and any(field.strip('" ').casefold() in names for field in fields)
+
+    for name, column in columns.items():
+        for row, text in column.multiline:
+            if any(is_a_row(line, frame[name].dtype == pl.String) for line in text.splitlines()[1:]):
+                raise VaersmineError(f"{table.places([row])[0]}: a cell runs on into the rows below. Close its quote.")
+
+
+def _read_column(chunks: list[pa.Array], cell: Cell) -> _Column:
     if not chunks:
-        return pl.Series([], dtype=cell.dtype), None
+        return _Column(pl.Series([], dtype=cell.dtype))
     column = pa.chunked_array(chunks).combine_chunks()
-    if cell == TEXT:
+    if cell.parse is None:
         text = pl.Series(decode_column(column)).str.strip_chars()
-        return text.set(text.str.contains(_BLANK), None), None
+        rows = text.str.contains_any(["\r", "\n"]).arg_true()
+        return _Column(text.set(text.is_in(cell.blanks), None), None, list(zip(rows, text[rows], strict=True)))
     if cell == ID and not (numbers := _whole_numbers(column)).null_count:
-        return pl.Series(numbers), None
+        return _Column(pl.Series(numbers))
     return _parse(column.dictionary_encode(), cell)
 
 
-def _parse(column: pa.DictionaryArray, cell: Cell) -> tuple[pl.Series, pl.DataFrame | None]:
-    texts, rows = pl.Series(decode_column(column.dictionary)).to_list(), pl.Series(column.indices.view(pa.uint32()))
-    values = list(map(_parser(cell.parse), texts))
+def _parse(column: pa.DictionaryArray, cell: Cell) -> _Column:
+    distinct, rows = pl.Series(decode_column(column.dictionary)), pl.Series(column.indices.view(pa.uint32()))
+    texts = distinct.to_list()
+    values = list(map(_parser(cell), texts))
     errors: dict[int, object] = {}
-    if any(issubclass(kind, ValueError) for kind in set(map(type, values))):
-        errors = {place: error for place, error in enumerate(values) if isinstance(error, ValueError)}
     if cell.dtype == pl.Date:
-        errors |= cells.doubtful_dates(texts, values)
-    for place in errors:
-        values[place] = None
-    parsed = pl.Series(values, dtype=cell.dtype)[rows]
+        written = pl.Series(values, dtype=pl.String)
+        parsed, doubt = cells.read_dates(written, month_first=True)
+        cause = f"is in doubt: {doubt}" if doubt else "is not a date with month, day and year in a known order"
+        errors = dict.fromkeys((parsed.is_null() & written.is_not_null()).arg_true(), f"{cause}. {cells.SAVE_DATES}")
+    else:
+        if any(issubclass(kind, ValueError) for kind in set(map(type, values))):
+            errors = {place: error for place, error in enumerate(values) if isinstance(error, ValueError)}
+            values = [None if place in errors else value for place, value in enumerate(values)]
+        parsed = pl.Series(values, dtype=cell.dtype)
+    multiline = [(rows.index_of(code) or 0, texts[code]) for code in distinct.str.contains("[\r\n]").arg_true()]
     if not errors:
-        return parsed, None
+        return _Column(parsed[rows], None, multiline)
     causes = pl.DataFrame(
         {
             "code": pl.Series(list(errors), dtype=rows.dtype),
@@ -126,18 +168,21 @@ def _parse(column: pa.DictionaryArray, cell: Cell) -> tuple[pl.Series, pl.DataFr
             "breaks": [isinstance(error, cells.BrokenRowError) for error in errors.values()],
         }
     )
-    return parsed, rows.to_frame("code").with_row_index("row").join(causes, on="code").drop("code")
+    faults = rows.to_frame("code").with_row_index("row").join(causes, on="code").drop("code")
+    return _Column(parsed[rows], faults, multiline)
 
 
 @cache
-def _parser(parse: Parse) -> Parse:
+def _parser(cell: Cell) -> Parse:
     """It returns the error in place of raising it, and remembers, since files share most of their values."""
+    assert cell.parse is not None
+    parse, holds_names = cell.parse, cell.dtype == pl.Categorical and cell not in (CODE, SEX)
 
     @lru_cache(maxsize=1 << 16)
     def remembering(text: str) -> object:
         text = text.replace("\0", " ")
         try:
-            return None if cells.is_blank(text) else parse(text.strip())
+            return None if cells.is_blank(text, any_case=not holds_names) else parse(text.strip())
         except ValueError as error:
             return error.with_traceback(None)
 
@@ -154,7 +199,7 @@ def _whole_numbers(column: pa.Array) -> pa.Array:
     try:
         return column.cast(pa.string()).cast(pa.int32()).cast(pa.int64())
     except pa.ArrowInvalid:
-        return _parse(column.dictionary_encode(), ID)[0].to_arrow()
+        return _parse(column.dictionary_encode(), ID).values.to_arrow()
 
 
 def _located(table: InputTable, faults: list[pl.DataFrame]) -> pl.DataFrame:

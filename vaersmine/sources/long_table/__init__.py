@@ -10,7 +10,7 @@ from vaersmine.sources.source import CaseTable, Words
 if TYPE_CHECKING:
     from vaersmine.fields import Kind
     from vaersmine.settings import IngestSettings
-    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.finder import FileFinder
     from vaersmine.sources.files.input_files import InputFile
     from vaersmine.sources.source import Target
@@ -30,15 +30,12 @@ class LongTable:
 
         return find_files(finder, settings)
 
-    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, shelf: Shelf) -> CaseTable:
+    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, cache: FileCache) -> CaseTable:
         from vaersmine.sources.long_table.cases import to_case_table
         from vaersmine.sources.long_table.rows import read_rows
 
-        return to_case_table(read_rows(list(files.values()), settings), shelf)
-
-    def spellings(self, counts: Mapping[str, int]) -> Mapping[str, str]:
-        """Names are taken as written: only the table's owner knows which of them are one."""
-        return {name: name for name in counts}
+        assert settings.table is not None
+        return to_case_table(read_rows(list(files.values()), settings), settings.table.split, cache)
 
     def targets(self, product: Mapping[str, str | None]) -> list[Target]:
         return []

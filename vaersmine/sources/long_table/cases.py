@@ -1,28 +1,37 @@
 """From the rows of a long table to the case table."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
-from vaersmine.names import quoted
-from vaersmine.sources.file_cache import Shelf
-from vaersmine.sources.long_table.header import EVENT, ID, KEYS, NARRATIVE, PRODUCT
+from vaersmine.names import quoted, usual_spellings
+from vaersmine.sources.file_cache import FileCache
+from vaersmine.sources.files.cells import BLANKS
+from vaersmine.sources.long_table.files import EVENT, ID, KEYS, NARRATIVE, PRODUCT
 from vaersmine.sources.long_table.rows import Rows
 from vaersmine.sources.source import CaseTable
 
 _BAD_VALUES = pl.Schema({"report": pl.Int32, "field": pl.String, "message": pl.String})
+_MANY_LISTS = 0.05
 # Here an empty cell never means "no".
 _EMPTY_IS_UNKNOWN = ("domestic", "recovered")
 
 
-def to_case_table(rows: Rows, shelf: Shelf) -> CaseTable:
+def to_case_table(rows: Rows, split: Sequence[str] | None, cache: FileCache) -> CaseTable:
     frame = rows.frame
     ids = frame[ID].unique().sort()
     report = ids.search_sorted(frame[ID]).cast(pl.Int32).alias("report")
-    products, vaccines = _code_products(frame, report)
+    if "vax_dose" not in frame.columns and "dose" in frame.columns and _goes_with_the_product(frame, "dose"):
+        frame = frame.rename({"dose": "vax_dose"})
+    own = [name for name in frame.columns if name not in (*KEYS, *REPORT_FIELDS, NARRATIVE)]
+    of_product = [name for name in own if name in VACCINE_FIELDS or _goes_with_the_product(frame, name)]
+    products, vaccines = _code_products(_split_lists(frame.select(report, PRODUCT, *of_product), PRODUCT, split))
 
     fields, disagreements = [], {}
     for name in frame.columns:
-        if name not in (*KEYS, *VACCINE_FIELDS, NARRATIVE):
+        if name not in (*KEYS, *of_product, NARRATIVE):
             values, disagreements[name] = _one_value_a_report(frame[name], report, ids)
             fields.append(values)
     unreadable = rows.faults.select(report=report.gather(rows.faults["row"]), field="column", message="message")
@@ -34,23 +43,69 @@ def to_case_table(rows: Rows, shelf: Shelf) -> CaseTable:
             pl.repeat(None, len(ids), dtype=pl.Int32, eager=True).scatter(*highest).alias("dose")
         )
     if NARRATIVE in frame.columns:
-        _store_narratives(frame, shelf)
+        _store_narratives(frame, cache)
     return CaseTable(
         reports=reports.with_columns(ORDER=pl.lit(1, pl.Int32)),
         products=products,
         vaccines=vaccines,
-        terms=pl.DataFrame({"report": report, "term": frame[EVENT]}).drop_nulls(),
+        terms=_split_lists(frame.select(report, EVENT), EVENT, split).rename({EVENT: "term"}),
         bad_values=bad_values,
         unreadable_cells=dict(rows.faults["column"].value_counts().sort("column").iter_rows()),
         warnings=_warnings(rows, disagreements),
     )
 
 
-def _code_products(frame: pl.DataFrame, report: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    names = frame[PRODUCT].drop_nulls().unique().cast(pl.String).sort()
-    vaccine = frame[PRODUCT].cast(pl.Enum(names)).to_physical().cast(pl.Int32).alias("vaccine")
-    rows = pl.DataFrame([report, vaccine, *(frame[name] for name in VACCINE_FIELDS if name in frame.columns)])
-    return names.to_frame("name"), rows.drop_nulls("vaccine").unique(maintain_order=True)
+def _goes_with_the_product(frame: pl.DataFrame, name: str) -> bool:
+    """Whether a column differs within reports, and mostly not within their products, as a drug's role does."""
+    given = frame.select(ID, PRODUCT, name).drop_nulls(name).unique()
+
+    def differing(*within: str) -> int:
+        distinct = given.select(*within, name).unique()
+        return distinct.filter(distinct.select(within).is_duplicated())[ID].n_unique()
+
+    in_reports = differing(ID)
+    return in_reports > 0 and 2 * differing(ID, PRODUCT) < in_reports
+
+
+def _split_lists(rows: pl.DataFrame, key: str, marks: Sequence[str] | None) -> pl.DataFrame:
+    """Give each product or event of a cell a row of its own. Without `marks`, refuse cells that look like lists."""
+    rows = rows.drop_nulls(key)
+    cells = rows[key].value_counts(name="cells").cast({key: pl.String})
+    if marks is None:
+        _refuse_lists(cells, key)
+    if not (marks := [mark for mark in marks or () if mark]):
+        return rows
+    parts = cells.select(pl.col(key).cast(pl.Categorical), part=_parts(key, marks)).explode("part")
+    parts = parts.filter(~pl.col("part").is_in(BLANKS))
+    split = rows.join(parts, on=key, maintain_order="left")
+    return split.with_columns(pl.col("part").cast(pl.Categorical).alias(key)).drop("part")
+
+
+def _parts(key: str, marks: Sequence[str]) -> pl.Expr:
+    return pl.col(key).str.replace_many(list(marks), ["\0"]).str.split("\0").list.eval(pl.element().str.strip_chars())
+
+
+def _refuse_lists(cells: pl.DataFrame, key: str) -> None:
+    for mark in ";|,":
+        alone = _parts(key, [mark]).list.eval(pl.element().is_in(cells[key].implode()))
+        # Many a single name has a comma, so there every part must also occur alone.
+        lists = cells.filter(pl.col(key).str.contains(mark, literal=True))
+        lists = lists.filter(alone.list.all() if mark == "," else alone.list.any())
+        if int(lists["cells"].sum()) > _MANY_LISTS * int(cells["cells"].sum()):
+            raise VaersmineError(
+                f'The {key.strip()} column seems to hold lists, such as "{lists[key].sort()[0][:80]}". Set '
+                f'ingest.table.split = "{mark}" to read each part by itself, or = "" to keep the cells whole.'
+            )
+
+
+def _code_products(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    spelling = usual_spellings(dict(rows[PRODUCT].value_counts().iter_rows()), keep_spacing=True)
+    names = sorted(set(spelling.values()))
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = {written: code_of[name] for written, name in spelling.items()}
+    vaccine = pl.col(PRODUCT).cast(pl.String).replace_strict(codes, return_dtype=pl.Int32)
+    coded = rows.with_columns(vaccine).rename({PRODUCT: "vaccine"})
+    return pl.DataFrame({"name": names}, {"name": pl.String}), coded.unique(maintain_order=True)
 
 
 def _one_value_a_report(column: pl.Series, report: pl.Series, ids: pl.Series) -> tuple[pl.Series, pl.DataFrame]:
@@ -81,11 +136,11 @@ def _completed(values: pl.Series, bad_values: pl.DataFrame) -> pl.Series:
     return values.fill_null(False).scatter(bad_values.filter(field=values.name)["report"], None)
 
 
-def _store_narratives(frame: pl.DataFrame, shelf: Shelf) -> None:
+def _store_narratives(frame: pl.DataFrame, cache: FileCache) -> None:
     """A report whose rows have several keeps them all."""
     distinct = frame.select(ID, NARRATIVE).unique()
     texts = distinct.group_by(ID).agg(pl.col(NARRATIVE).sort().str.join("\n\n").replace("", None)).sort(ID).to_arrow()
-    with shelf.text_writer("table") as write:
+    with cache.text_writer("table") as write:
         write({ID: texts[ID], NARRATIVE: texts[NARRATIVE]})
 
 

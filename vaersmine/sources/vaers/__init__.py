@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from vaersmine.fields import REPORT_FIELDS, Kind, kinds_of
 from vaersmine.sources.source import CaseTable, Words
-from vaersmine.sources.vaers.spellings import usual_spellings
 
 if TYPE_CHECKING:
     from vaersmine.settings import IngestSettings
-    from vaersmine.sources.file_cache import Shelf
+    from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.finder import FileFinder
     from vaersmine.sources.files.input_files import InputFile
     from vaersmine.sources.source import Target
@@ -31,13 +30,10 @@ class Vaers:
 
         return find_files(finder, settings.inputs)
 
-    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, shelf: Shelf) -> CaseTable:
+    def read(self, files: Mapping[str, InputFile], settings: IngestSettings, cache: FileCache) -> CaseTable:
         from vaersmine.sources.vaers.release import read_release
 
-        return read_release(files, shelf, settings.narratives)
-
-    def spellings(self, counts: Mapping[str, int]) -> Mapping[str, str]:
-        return usual_spellings(counts)
+        return read_release(files, cache, settings.narratives)
 
     def targets(self, product: Mapping[str, str | None]) -> list[Target]:
         from vaersmine.sources.vaers.prevention import targets_of

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from vaersmine.names import usual_spellings
 from vaersmine.sources.vaers.files import FOREIGN
+from vaersmine.sources.vaers.header import OUTCOMES
 from vaersmine.sources.vaers.layout import COLUMNS, PRODUCT_NAMES, REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.sources.vaers.pieces import Piece
-from vaersmine.sources.vaers.spellings import usual_spellings
 
 _NAMES = ["VAX_NAME", "VAX_TYPE", "VAX_MANU"]
 # A renamed NonDomestic file is known by this share of FR among the states that it gives.
 _FOREIGN_SHARE = 0.9
+_REPORTS_WITH_AN_OUTCOME = 2000  # About one published report in ten has one.
 # Of its columns, these decide a field whatever the others hold.
 _SETTLED = {"age": pl.col("AGE_YRS").is_not_null()} | {name: REPORT_FIELDS[name] for name in ("serious", "er_visit")}
 
 
 def report_fields(data: Sequence[Piece], bad_values: pl.DataFrame) -> pl.DataFrame:
     """In the order of `report`."""
-    reports = pl.concat(_fields_of(piece) for piece in data)
+    reports = pl.concat(_with_unknown_outcomes(_fields_of(piece)) for piece in data)
+    reports = _with_unknown_outcomes(reports)
     order = reports.drop_in_place("report").to_numpy()
     if not (np.diff(order) > 0).all():
         reports = reports[np.argsort(order, kind="stable")]
@@ -83,6 +86,13 @@ def _fields_of(piece: Piece) -> pl.DataFrame:
     else:
         foreign = (~fields["domestic"]).sum() > _FOREIGN_SHARE * fields["state"].count()
     return fields.with_columns(domestic=False) if foreign else fields
+
+
+def _with_unknown_outcomes(fields: pl.DataFrame) -> pl.DataFrame:
+    """An empty outcome means "no", unless so many reports have none that the columns must have been emptied."""
+    if fields.height < _REPORTS_WITH_AN_OUTCOME or fields["serious"].any():
+        return fields
+    return fields.with_columns(pl.lit(None, pl.Boolean).alias(name.lower()) for name in ("serious", *OUTCOMES))
 
 
 def _usual_spelling(found: pl.DataFrame, name: str) -> pl.Expr:

@@ -7,14 +7,15 @@ from pathlib import Path, PurePosixPath
 
 from vaersmine.errors import VaersmineError
 from vaersmine.sources.files.archives import WORKBOOKS, unpacker_of
+from vaersmine.sources.files.csv_table import Layout
 from vaersmine.sources.files.finder import FileFinder, Search
 from vaersmine.sources.files.input_files import InputFile
-from vaersmine.sources.files.input_table import InputTable
-from vaersmine.sources.files.open_tables import TABLE_SUFFIXES, tables_in
+from vaersmine.sources.files.tables import TABLE_SUFFIXES, tables_in
+from vaersmine.sources.long_table.files import wonder_advice
 from vaersmine.sources.vaers.header import MARKERS, is_header, kinds_in
 
 FOREIGN = "NonDomestic"
-_TABLES = (*TABLE_SUFFIXES, ".dat")
+LAYOUT = Layout(is_header)
 _OTHER_TABLES = (
     *(".json", ".jsonl", ".ndjson", ".xml", ".feather", ".arrow", ".orc", ".pkl", ".pickle", ".rds", ".rda", ".rdata"),
     *(".dta", ".sav", ".sas7bdat", ".xpt", ".db", ".sqlite", ".duckdb", ".mdb", ".accdb", ".numbers"),
@@ -36,14 +37,19 @@ def find_files(finder: FileFinder, inputs: Sequence[Path]) -> dict[str, InputFil
     if not inputs:
         raise VaersmineError("No input. Name a VAERS CSV, zip or folder, or set ingest.inputs.")
     kinds: dict[str, list[str]] = {}
+    advice: list[str] = []
 
     def wanted(file: InputFile) -> bool:
         kinds[str(file)] = _kinds_of(file)
+        if file.head.startswith(b'"Notes"') and (wonder := tables_in(file, Layout(lambda row: "Notes" in row))):
+            advice.extend(f"{file} {said}" for said in [wonder_advice(wonder[0].header)] if said)
         return bool(kinds[str(file)]) or _looks_like_vaers(file)
 
     found: dict[str, InputFile] = {}
     for path in inputs:
         files = finder.find(path, Search(_may_be_a_table, wanted, _must_open, _shows_itself))
+        if not files and advice:
+            raise VaersmineError(advice[0])
         if not files:
             raise VaersmineError(
                 f"{path} is not a VAERS file and holds none. Give the DATA, VAX and SYMPTOMS tables, such as "
@@ -54,10 +60,6 @@ def find_files(finder: FileFinder, inputs: Sequence[Path]) -> dict[str, InputFil
     readable = [found[name] for name in sorted(found) if kinds[name]]
     _refuse_unreadable([file for name, file in found.items() if not kinds[name]], readable, finder.warnings)
     return _labelled(readable, kinds)
-
-
-def vaers_tables(file: InputFile) -> list[InputTable]:
-    return [table for table in tables_in(file, is_header) if kinds_under(table.header, file)]
 
 
 def kinds_under(header: Sequence[str], file: InputFile) -> list[str]:
@@ -75,13 +77,16 @@ def part_of(label: str) -> str:
 def _kinds_of(file: InputFile) -> list[str]:
     if file.name.lower().endswith(_OTHER_TABLES):
         return []
-    return sorted({kind for table in vaers_tables(file) for kind in kinds_under(table.header, file)})
+    return sorted({kind for table in tables_in(file, LAYOUT) for kind in kinds_under(table.header, file)})
 
 
 def _may_be_a_table(name: str) -> bool:
     suffixes = PurePosixPath(name.lower()).suffixes
     return (
-        not suffixes or ".csv" in suffixes or suffixes[-1] in (*_TABLES, *_OTHER_TABLES) or suffixes[-1][1:].isdigit()
+        not suffixes
+        or ".csv" in suffixes
+        or suffixes[-1] in (*TABLE_SUFFIXES, *_OTHER_TABLES)
+        or suffixes[-1][1:].isdigit()
     )
 
 
@@ -122,7 +127,7 @@ def _looks_like_vaers(file: InputFile) -> bool:
     name = file.name.lower()
     if _has_vaers_rows(file) or (name.endswith(WORKBOOKS) and _is_web_page(file) and _has_vaers_columns(file)):
         return True
-    if name.endswith(".txt") or not name.endswith((*_TABLES, *_OTHER_TABLES)):
+    if name.endswith(".txt") or not name.endswith((*TABLE_SUFFIXES, *_OTHER_TABLES)):
         return False  # Notes and scripts speak of these files and columns too.
     named = _NAMED_LIKE_VAERS.search(name) and (name.endswith(".csv") or _part_by_name(file))
     return bool(named) or (name.endswith(_OTHER_TABLES) and _has_vaers_columns(file))
@@ -149,7 +154,7 @@ def _refuse_unreadable(files: Sequence[InputFile], readable: Sequence[InputFile]
                 f"{file} looks like VAERS, in a format that vaersmine cannot read. Save it as CSV or Parquet, "
                 "or move it out of the input."
             )
-        warnings.append(f"{file} was passed over for the table of the same name, since its format cannot be read.")
+        warnings.append(f"{file.name} was passed over for the table of the same name, since its format cannot be read.")
 
 
 def _labelled(files: Sequence[InputFile], kinds: dict[str, list[str]]) -> dict[str, InputFile]:

@@ -1,12 +1,25 @@
 """The columns that are read, and the fields that they make. Types are declared here, never guessed."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from vaersmine.fields import ABROAD
 from vaersmine.sources.files import cells
-from vaersmine.sources.files.typed_columns import CODE, DATE, FLAG, NUMBER, SEX, TEXT, WHOLE_NUMBER, Cell
+from vaersmine.sources.files.csv_table import InputTable
+from vaersmine.sources.files.typed_columns import (
+    CODE,
+    DATE,
+    FAULTS,
+    FLAG,
+    NUMBER,
+    SEX,
+    TEXT,
+    WHOLE_NUMBER,
+    Cell,
+    TypedColumns,
+)
 from vaersmine.sources.vaers.header import OUTCOMES
 
 _HIGHEST_DOSE = 7
@@ -55,7 +68,7 @@ NAME = Cell(_parse_name, pl.Categorical())
 TERM = Cell(_parse_term, pl.Categorical())
 COLUMNS = {
     "DATA": {
-        "RECVDATE": Cell(cells.parse_date, pl.Date(), may_be_blank=False),
+        "RECVDATE": replace(DATE, may_be_blank=False),
         **dict.fromkeys(("VAX_DATE", "ONSET_DATE", "DATEDIED"), DATE),
         **dict.fromkeys(("STATE", "V_ADMINBY"), CODE),
         **dict.fromkeys(("AGE_YRS", "CAGE_YR", "CAGE_MO"), NUMBER),
@@ -110,3 +123,63 @@ PRODUCT_NAMES = {
     "type": pl.col("VAX_TYPE"),
     "type+manufacturer": pl.col("VAX_TYPE") + " / " + pl.col("VAX_MANU").fill_null("UNKNOWN MANUFACTURER"),
 }
+
+
+_AGES = ("AGE_YRS", "CAGE_YR", "CAGE_MO")
+_DATA_NUMBERS = (*_AGES, "NUMDAYS", "HOSPDAYS")
+# Published files have 7% to 24% of empty ages, and under 1% of ages that are 0.
+_ENOUGH_REPORTS, _TOO_MANY_ZEROS = 200, 0.03
+_DOSES = ("VAX_DOSE", "VAX_DOSE_SERIES")
+_VAX_CODES = ("VAX_ROUTE", "VAX_SITE")
+_CODES = ("STATE", "V_ADMINBY", "VAX_LOT", *_VAX_CODES)
+_CAUSE = (
+    '"0" may stand for an empty cell, since the file\'s empty cells were filled with 0. '
+    "Leave them empty, or use the file as it was published."
+)
+
+
+def without_filled_zeros(table: InputTable, typed: TypedColumns) -> TypedColumns:
+    """In such a table a code of 0 is empty, and a number that is 0 is a bad value."""
+    frame = typed.frame
+    doubted = [*(_DATA_NUMBERS if _data_is_filled(frame) else _filled_ages(frame))]
+    doubted += _DOSES if _vax_is_filled(frame) else ()
+    if not doubted:
+        return typed
+    zeros = {name: _is_zero(frame[name]).arg_true() for name in (*doubted, *_CODES) if name in frame.columns}
+    faults = [
+        rows.to_frame("row").with_columns(
+            column=pl.lit(name), message=pl.lit(f"{table.places([rows[0]])[0]}: {name} {_CAUSE}")
+        )
+        for name, rows in zeros.items()
+        if name in doubted and len(rows)
+    ]
+    emptied = frame.with_columns(pl.when(~_is_zero(frame[name])).then(name).alias(name) for name in zeros)
+    return TypedColumns(emptied, pl.concat([typed.faults, *(some.cast(pl.Schema(FAULTS)) for some in faults)]))
+
+
+def _data_is_filled(frame: pl.DataFrame) -> bool:
+    """As published, most reports have no CAGE_MO, no HOSPDAYS and no DIED."""
+    if not {*_DATA_NUMBERS[:-1], "DIED"} <= set(frame.columns):
+        return False
+    if any(frame[name].has_nulls() for name in _DATA_NUMBERS if name in frame.columns):
+        return False
+    return not frame["DIED"].has_nulls() or ("HOSPDAYS" in frame.columns and _is_zero(frame["HOSPDAYS"]).any())
+
+
+def _filled_ages(frame: pl.DataFrame) -> list[str]:
+    if not set(_AGES) <= set(frame.columns) or frame["VAERS_ID"].n_unique() < _ENOUGH_REPORTS:
+        return []
+    ages = frame.select(REPORT_FIELDS["age"]).to_series()
+    is_filled = not ages.has_nulls() and (ages == 0).sum() > _TOO_MANY_ZEROS * len(ages)
+    return [name for name in _AGES if is_filled and not frame[name].has_nulls()]
+
+
+def _vax_is_filled(frame: pl.DataFrame) -> bool:
+    codes = [frame[name] for name in _VAX_CODES if name in frame.columns]
+    return not any(column.has_nulls() for column in codes) and any(_is_zero(column).any() for column in codes)
+
+
+def _is_zero(column: pl.Series) -> pl.Series:
+    if column.name in _CODES:
+        return column.is_in(["0", "0.0", "0,0"])
+    return column == (1 if column.name == "VAX_DOSE" else 0)  # It was read as one more than the doses before.

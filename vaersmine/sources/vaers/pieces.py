@@ -1,4 +1,4 @@
-"""One VAERS file as typed rows of DATA, VAX or SYMPTOMS."""
+"""One VAERS file as typed rows of DATA, VAX or SYMPTOMS: parsed, or taken from the previous run if it is unchanged."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -7,17 +7,25 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq
 
 from vaersmine.errors import VaersmineError
-from vaersmine.sources.file_cache import Shelf
-from vaersmine.sources.files.cut_off import refuse_a_cut_name
+from vaersmine.sources.file_cache import FileCache
+from vaersmine.sources.files.csv_table import InputTable
 from vaersmine.sources.files.input_files import InputFile
-from vaersmine.sources.files.input_table import InputTable
-from vaersmine.sources.files.typed_columns import ID, WHOLE_NUMBER, Cell, TypedColumns, read_columns
-from vaersmine.sources.vaers.files import kinds_under, part_of, vaers_tables
-from vaersmine.sources.vaers.filled_zeros import without_filled_zeros
-from vaersmine.sources.vaers.header import TEXT_COLUMNS, bare, is_id, is_order, is_term, lacking_columns
-from vaersmine.sources.vaers.layout import COLUMNS, NAME, ORDER, TERM
+from vaersmine.sources.files.tables import sections_in
+from vaersmine.sources.files.typed_columns import (
+    FAULTS,
+    ID,
+    WHOLE_NUMBER,
+    Cell,
+    TypedColumns,
+    read_columns,
+    refuse_a_cut_name,
+)
+from vaersmine.sources.vaers.files import LAYOUT, kinds_under, part_of
+from vaersmine.sources.vaers.header import TEXT_COLUMNS, bare, is_id, is_order, is_term, kinds_in, lacking_columns
+from vaersmine.sources.vaers.layout import COLUMNS, NAME, ORDER, TERM, without_filled_zeros
 
 # All pieces are in memory at once. IDs have at most nine digits.
 _COMPACT: dict[Any, Any] = {pl.Int64: pl.Int32, pl.String: pl.Categorical}
@@ -35,7 +43,7 @@ class Piece:
     lacks: list[str]  # With any, it can only be an extract of other files.
     has_order: bool
     merged: bool
-    text: str  # The name of its free text on the shelf.
+    text: str  # The name of its free text on the cache.
     height: int  # Of the table as it was read.
     file: InputFile
     places: Callable[[Sequence[int]], list[str]]
@@ -48,17 +56,17 @@ class Piece:
         return self.places([row])[0]
 
 
-def read_pieces(label: str, file: InputFile, shelf: Shelf, narratives: bool) -> list[Piece]:
+def read_pieces(label: str, file: InputFile, cache: FileCache, narratives: bool) -> list[Piece]:
     pieces: list[Piece] = []
-
-    def read(table: InputTable) -> None:
+    for table in sections_in(file, LAYOUT):
         text = "_".join(filter(None, [text_name(label), str(len(pieces) or "")]))
-        kinds = kinds_under(table.header, file)
-        typed = _read_table(table, kinds, shelf if narratives and "DATA" in kinds else None, text)
+        if not (kinds := kinds_under(table.header, file)):
+            continue
+        typed = _read_table(table, kinds, cache if narratives and "DATA" in kinds else None, text)
         _refuse_other_ids(table, typed.frame)
         for column in typed.frame:
             if is_term(column.name) or COLUMNS["VAX"].get(column.name) == NAME:
-                refuse_a_cut_name(file, table, column)
+                refuse_a_cut_name(table, column)
         rows = _with_one_order(typed.frame.cast(_COMPACT).with_row_index("row"))
         for kind in kinds:
             own = [name for name in rows.columns if name in COLUMNS[kind] or (kind == "SYMPTOMS" and is_term(name))]
@@ -77,20 +85,17 @@ def read_pieces(label: str, file: InputFile, shelf: Shelf, narratives: bool) -> 
                 places=table.places,
             )
             pieces.append(piece)
-
-    for table in vaers_tables(file):
-        table.sections(read)
     return pieces
 
 
-def keep_text_of(piece: Piece, shelf: Shelf) -> None:
+def keep_text_of(piece: Piece, cache: FileCache) -> None:
     """Of the piece's text, only that of the rows which it still has."""
     kept = np.zeros(piece.height, bool)
     kept[piece.rows["row"].to_numpy()] = True
-    shelf.keep_text_rows(piece.text, kept)
+    cache.keep_text_rows(piece.text, kept)
 
 
-def _read_table(table: InputTable, kinds: Sequence[str], shelf: Shelf | None, text: str) -> TypedColumns:
+def _read_table(table: InputTable, kinds: Sequence[str], cache: FileCache | None, text: str) -> TypedColumns:
     known = {"VAERS_ID": ID} | {name: cell for kind in kinds for name, cell in COLUMNS[kind].items()}
     published = {bare(name): name for name in [*known, *TEXT_COLUMNS]}
     columns: dict[str, tuple[int, Cell]] = {}
@@ -114,8 +119,8 @@ def _read_table(table: InputTable, kinds: Sequence[str], shelf: Shelf | None, te
             columns[name] = place, ORDER
     keys = [name for name in ("VAERS_ID", "ORDER") if name in columns]
     columns = {name: columns[name] for name in keys} | columns  # A fault in a key is the first to tell of.
-    with shelf.text_writer(text) if shelf else nullcontext() as keep_text:
-        return without_filled_zeros(table, read_columns(table, columns, keys, texts if shelf else None, keep_text))
+    with cache.text_writer(text) if cache else nullcontext() as keep_text:
+        return without_filled_zeros(table, read_columns(table, columns, keys, texts if cache else None, keep_text))
 
 
 def _refuse_other_ids(table: InputTable, rows: pl.DataFrame) -> None:
@@ -140,3 +145,53 @@ def text_name(label: str) -> str:
     number = "".join(filter(str.isdigit, label.partition("VAERS")[2]))
     merged = "" if "VAERSDATA" in label else "merged"
     return "_".join(filter(None, [part_of(label) or "reports", merged, number and f"file{number}"]))
+
+
+def read_or_reuse(label: str, file: InputFile, cache: FileCache, narratives: bool) -> list[Piece]:
+    """Without narratives there is too little to spare, so nothing is stored."""
+    name, earlier = label.removesuffix(".csv"), cache.earlier_content.get(label)
+    if not (narratives and part_of(label) and name.isalnum()):
+        return read_pieces(label, file, cache, narratives)
+    if earlier and earlier == file.digest() and (piece := _earlier_piece(name, label, file, cache)):
+        return [piece]
+    pieces = read_pieces(label, file, cache, narratives)
+    # Only what is as VAERS publishes it, since its rows then say all there is to know of it.
+    if len(pieces) == 1 and pieces[0].height and not pieces[0].lacks and pieces[0].faults.is_empty():
+        path = cache.parsed.new_path(name)
+        path.parent.mkdir(exist_ok=True)
+        rows = pieces[0].rows.drop("row", *([] if pieces[0].has_order else ["ORDER"]))
+        rows.rechunk().write_ipc(path, compression="lz4")
+    return pieces
+
+
+def _earlier_piece(name: str, label: str, file: InputFile, cache: FileCache) -> Piece | None:
+    stored = cache.parsed.earlier(name)
+    if stored is None:
+        return None
+    rows, text = pl.read_ipc(stored.read_bytes()), text_name(label)
+    (kind,) = kinds_in(rows.columns)
+    if kind == "DATA":
+        stored_text = cache.text.earlier(text)
+        if stored_text is None or pq.read_metadata(stored_text).num_rows != rows.height:
+            return None  # Rows that repeated another file's were taken out of it.
+        cache.text.keep(text)
+    cache.parsed.keep(name)
+
+    def places(rows: Sequence[int]) -> list[str]:
+        return read_pieces(label, file, cache, narratives=False)[0].places(rows)
+
+    has_order = "ORDER" in rows.columns
+    return Piece(
+        kind=kind,
+        name=str(file),
+        part=part_of(label),
+        rows=(rows if has_order else rows.with_columns(ORDER=pl.lit(1, pl.Int32))).with_row_index("row"),
+        faults=pl.DataFrame(schema=FAULTS),
+        lacks=[],
+        has_order=has_order,
+        merged=False,
+        text=text,
+        height=rows.height,
+        file=file,
+        places=places,
+    )

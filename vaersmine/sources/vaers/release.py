@@ -12,27 +12,26 @@ from numpy.typing import NDArray
 from vaersmine.errors import VaersmineError
 from vaersmine.parallel import in_parallel, parallel_map
 from vaersmine.progress import announce, track
-from vaersmine.sources.file_cache import Shelf
+from vaersmine.sources.file_cache import FileCache
 from vaersmine.sources.files.input_files import InputFile
 from vaersmine.sources.source import CaseTable
 from vaersmine.sources.vaers import case_fields
 from vaersmine.sources.vaers.header import MARKERS
 from vaersmine.sources.vaers.lost_rows import lost_rows, rows_without_a_report
-from vaersmine.sources.vaers.pieces import Piece, keep_text_of
+from vaersmine.sources.vaers.pieces import Piece, keep_text_of, read_or_reuse
 from vaersmine.sources.vaers.repeated_rows import lacks_columns, one_row_a_report, without_repeats
-from vaersmine.sources.vaers.unchanged_files import read_or_reuse
 
 Keys = NDArray[np.int64]
 _NO_BAD_VALUES = pl.DataFrame(schema={"report": pl.Int32, "field": pl.String, "message": pl.String})
 
 
-def read_release(files: Mapping[str, InputFile], shelf: Shelf, narratives: bool) -> CaseTable:
-    pieces = _read_files(files, shelf, narratives)
+def read_release(files: Mapping[str, InputFile], cache: FileCache, narratives: bool) -> CaseTable:
+    pieces = _read_files(files, cache, narratives)
     announce("Joining reports, vaccines and terms")
     keys, rows_read = _keys_of_reports(pieces["DATA"]), _own_rows(pieces["DATA"])
     data = _distinct_rows(pieces.pop("DATA"), keys)
     for piece in data:
-        keep_text_of(piece, shelf)
+        keep_text_of(piece, cache)
 
     # Each kind's pieces are let go as soon as they are used, which bounds the memory.
     (products, vaccines, vaccine_faults), (terms, term_faults) = in_parallel(
@@ -41,15 +40,22 @@ def read_release(files: Mapping[str, InputFile], shelf: Shelf, narratives: bool)
     )
     faults = [_Faults.of(data, []), vaccine_faults, term_faults]
     bad_values = pl.concat([_NO_BAD_VALUES, *(values for some in faults for values in (*some.lost, *some.unreadable))])
+    reports = case_fields.report_fields(data, bad_values)
+    warnings = [lost["message"][0] for some in faults for lost in some.lost]
+    if (unknown := reports["serious"].null_count() - bad_values.filter(field="serious")["report"].n_unique()) > 0:
+        warnings.append(
+            f"Seriousness is unknown for {unknown:,} of the {reports.height:,} reports: "
+            "their files record no death, hospital stay or other outcome at all."
+        )
     return CaseTable(
-        reports=case_fields.report_fields(data, bad_values).with_columns(case_fields.highest_dose(vaccines, len(keys))),
+        reports=reports.with_columns(case_fields.highest_dose(vaccines, len(keys))),
         products=products,
         vaccines=vaccines,
         terms=terms,
         repeated_rows=rows_read - _own_rows(data),
         bad_values=bad_values,
         unreadable_cells=dict(sorted(Counter(column for some in faults for column in some.columns).items())),
-        warnings=[reports["message"][0] for some in faults for reports in some.lost],
+        warnings=warnings,
     )
 
 
@@ -88,9 +94,9 @@ def _own_rows(data: Sequence[Piece]) -> int:
     return sum(piece.rows.height for piece in data if not piece.merged)
 
 
-def _read_files(files: Mapping[str, InputFile], shelf: Shelf, narratives: bool) -> dict[str, list[Piece]]:
+def _read_files(files: Mapping[str, InputFile], cache: FileCache, narratives: bool) -> dict[str, list[Piece]]:
     def read(label: str) -> list[Piece]:
-        return read_or_reuse(label, files[label], shelf, narratives)
+        return read_or_reuse(label, files[label], cache, narratives)
 
     largest_first = sorted(files, key=lambda label: -files[label].size)
     read_files = dict(zip(largest_first, track(parallel_map(read, largest_first), "Reading", of=files), strict=True))
