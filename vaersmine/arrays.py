@@ -76,7 +76,7 @@ def row_of_entries(matrix: Sparse) -> Ints:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def with_entries(matrix: Sparse, values: Floats) -> Sparse:
+def with_entries(matrix: Sparse, values: Floats | Ints) -> Sparse:
     """Other values in the same places."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 

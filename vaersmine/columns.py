@@ -79,25 +79,40 @@ STANDINGS = {
     "decided": "You have marked it as known or refuted",
 }
 
-FINDING_COLUMNS = {
-    "FINDING": "The finding's rank in its subset, from 1; pairs that tell one story share it",
-    "LEAD": "The pair names its finding, and comes first in it",
-    "STANDING": "review, doubted, non-clinical or decided; a finding has that of its lead",
-    "WHY": "What speaks for the pair and what against, with the figures",
-    "TERM_KIND": "clinical, result, test, error, exposure, failure or empty",
-    "DOUBTS": "The checks that offer another explanation",
-    "CAUTIONS": "The checks that call for care, and leave the signal standing",
-    "N_DISTINCT": "N without probable duplicates",
-    "EB05_AGE": "EB05 under fine age bands",
-    "ER05_AGE": "ER05 under fine age bands",
-    "ER05_YEAR": "ER05 with year added to the strata",
-    "ONSET_P": "Larger p of two tests of the onsets, against the product's and the event's other reports",
-    "ONSET_FROM": "First of the days in which the onsets cluster, if they stand out",
-    "ONSET_TO": "Last of those days",
-    "PRIORITY": "What orders the pairs of one standing and kind: seriousness and strength, less cautions",
-    "DECISION": "known, refuted or monitor, from report.decisions",
-    "NOTE": "Your note, from report.decisions",
+SUPPORTS = ("onset", "dose")
+RECENT_DAYS = 28
+
+_FINDINGS = {
+    "FINDING": Column("The finding's rank in its subset, from 1; pairs that tell one story share it", int),
+    "LEAD": Column("The pair comes first in its finding, and gives it its rank and reason", bool),
+    "STANDING": Column("review, doubted, non-clinical or decided; a finding has that of its lead", str),
+    "TITLE": Column("The finding in a reader's words, the same in all its rows", str),
+    "STORY": Column("event; or serious or minor for a class's two findings of many kinds", str),
+    "WHY": Column("What speaks for the pair and what against, with the figures", str),
+    "FOUND_BY": Column("rule, rgps or pattern, the first that applies", str),
+    "SUPPORTS": Column("onset, dose, or both: what the product's own reports show", str),
+    "TERM_KIND": Column("clinical, result, test, error, exposure, failure or empty", str),
+    "DOUBTS": Column("The checks that offer another explanation", str),
+    "CAUTIONS": Column("The checks that call for care, and leave the signal standing", str),
+    "REPORTS": Column("All reports of the product", int),
+    "N_DISTINCT": Column("N without probable duplicates", int),
+    "N_RECENT": Column(f"Those of N that were received in the data's last {RECENT_DAYS} days", int),
+    "RISING": Column("N_RECENT is a rise; tested for leads, and for each class with each topic", bool),
+    "EB05_AGE": Column("EB05 under fine age bands"),
+    "ER05_AGE": Column("ER05 under fine age bands"),
+    "ER05_YEAR": Column("ER05 with year added to the strata"),
+    "EB05_SERIOUS": Column("EB05 with `serious` added to the strata"),
+    "ER05_SERIOUS": Column("ER05 with `serious` added to the strata"),
+    "ONSET_P": Column("Larger p of two tests of the onsets, against the product's and the event's other reports"),
+    "ONSET_FROM": Column("First day of the window in which the onsets gather, where `onset` supports the pair", int),
+    "ONSET_TO": Column("Last day of that window", int),
+    "DOSE_RATIO": Column("The odds of the event after a later dose over those after the first"),
+    "PRIORITY": Column("What orders the pairs of one standing and kind: seriousness and strength, less cautions"),
+    "DECISION": Column("known, refuted or monitor, from report.decisions", str),
+    "NOTE": Column("Your note, from report.decisions", str),
 }
+FINDING_COLUMNS = {name: column.meaning for name, column in _FINDINGS.items()}
+FINDING_TYPES = {name: column.type for name, column in _FINDINGS.items()}
 
 PRIOR_PARAMETERS = ("ALPHA1", "BETA1", "ALPHA2", "BETA2", "P")
 PRIOR_COLUMNS = {

@@ -44,14 +44,21 @@ REPORT_FIELDS = {
     "onset_days": Field("whole number", "Days from `vaccinated` to onset, if they are possible"),
     "administered_by": Field("text", "Kind of facility"),
     "dose": Field("whole number", "Highest dose number on the report; 7 stands for 7 or more", "highest"),
-    "er_visit": Field("flag", "A visit to an emergency room; on forms before July 2017, also to a doctor", "highest"),
+    "er_visit": Field(
+        "flag", "A visit to an emergency room or urgent care; on forms before July 2017, also to a doctor", "highest"
+    ),
     "office_visit": Field("flag", "A visit to a doctor or clinic; asked since July 2017", "highest"),
     "recovered": Field("flag", "The patient had recovered; null if unknown", "latest"),
     "hospital_days": Field("whole number", "Days in hospital", "highest"),
     "died_on": Field("date", "Date of death", "latest"),
     "delay_days": Field("whole number", "Days from `vaccinated` to `received`, if they are possible"),
     "duplicate_of": Field("id", "The earliest report that is probably the same case, else null"),
+    "quarter": Field("text", "Quarter in which the report was received, as in 2021-Q1"),
+    "month": Field("text", "Month in which the report was received, as in 2021-03"),
+    "week": Field("text", "ISO week in which the report was received, as in 2021-W11"),
+    "alone": Field("flag", "All of the report's products are of one class", "latest"),
 }
+PERIOD_FIELDS = ("quarter", "month", "week")  # They follow from `received`, and are not stored.
 
 VACCINE_FIELDS = {
     "vax_dose": Field("whole number", "This product's dose number; 7 stands for 7 or more"),

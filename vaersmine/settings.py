@@ -137,11 +137,19 @@ class GroupRule(Section):
         return self
 
 
-def _kind_of_group(group: object) -> str:
-    return "table" if isinstance(group, GroupRule) or (isinstance(group, dict) and "like" not in group) else "list"
+GROUP_FORMS = _AS_LIST, _AS_TABLE = ("as a list", "as a table")
 
 
-Group = Annotated[Annotated[Members, Tag("list")] | Annotated[GroupRule, Tag("table")], Discriminator(_kind_of_group)]
+def _form_of(group: object) -> str:
+    is_table = isinstance(group, GroupRule) or (isinstance(group, dict) and "like" not in group)
+    return _AS_TABLE if is_table else _AS_LIST
+
+
+Group = Annotated[Annotated[Members, Tag(_AS_LIST)] | Annotated[GroupRule, Tag(_AS_TABLE)], Discriminator(_form_of)]
+
+
+def as_rule(group: list[str | NamePattern] | GroupRule) -> GroupRule:
+    return group if isinstance(group, GroupRule) else GroupRule(any=group)
 
 
 class GroupSettings(Section):

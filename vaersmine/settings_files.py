@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from vaersmine.errors import VaersmineError
 from vaersmine.names import nearest
 from vaersmine.paths import absolute, typed_path
-from vaersmine.settings import PATH_KEYS, Settings
+from vaersmine.settings import GROUP_FORMS, PATH_KEYS, Settings
 
 Tree = dict[str, Any]
 Overrides = Mapping[str, object] | Sequence[str]
@@ -109,7 +109,7 @@ def _assign(tree: Tree, key: str, value: object) -> None:
 
 def _merge(tree: Tree, layer: Tree) -> None:
     for key, value in layer.items():
-        if isinstance(value, dict) and isinstance(tree.get(key), dict):
+        if isinstance(value, dict) and isinstance(tree.get(key), dict) and "like" not in value:
             _merge(tree[key], value)
         else:
             tree[key] = value
@@ -149,4 +149,4 @@ def _unknown_key(key: str, source: str) -> str:
 
 
 def _dotted(location: Iterable[str | int]) -> str:
-    return ".".join(part for part in location if isinstance(part, str))
+    return ".".join(part for part in location if isinstance(part, str) and part not in GROUP_FORMS)

@@ -106,7 +106,7 @@ def score(
     scoring = Scoring(pairs, counts, priors, _options(settings, all_pairs=only is None), with_fdr=only is None)
     table = _apply(settings.score.methods, scoring).with_columns(
         *codes.products.select("PRODUCT", "PRODUCT_KIND")[pairs["product"]],
-        *codes.events.drop("scored")[pairs["event"]],
+        *codes.events.drop("scored", "TOPIC", "members", "together")[pairs["event"]],
         SUBSET=pl.lit(counts.name),
     )
     columns = [name for name in score_columns([*settings.score.methods, "meddra"]) if name in table.columns]
@@ -134,15 +134,8 @@ def rescore(run: StoredRun, subset: str, rows: pl.DataFrame, n: Ints | pl.Series
     own = run.manifest.counted.subset(subset)
     periods = run.manifest.counted.periods
     *_, counts = stored_counts(run, periods[: periods.index(own) + 1] if own.period_end else [own])
-    products = run.codes.products.select("PRODUCT", "PRODUCT_KIND").with_row_index("product")
-    events = run.codes.events.select("EVENT", "EVENT_KIND").with_row_index("event")
     smaller = pl.Series(n).cast(pl.Int64)
-    pairs = (
-        rows.drop("product", "event", strict=False)
-        .join(products, ["PRODUCT", "PRODUCT_KIND"], maintain_order="left")
-        .join(events, ["EVENT", "EVENT_KIND"], maintain_order="left")
-        .with_columns(pl.col("product", "event").cast(pl.Int32), N=smaller, PRR_A=smaller, RR=smaller / pl.col("E"))
-    )
+    pairs = run.codes.of_pairs(rows).with_columns(N=smaller, PRR_A=smaller, RR=smaller / pl.col("E"))
     priors, options = priors_of(run.read(Table.PRIOR), subset), _options(run.settings, all_pairs=False)
     scoring = Scoring(pairs, counts, priors, options, with_fdr="FDR" in rows.columns)
     # With N = 0, the limits of an unshrunk ratio do not exist.

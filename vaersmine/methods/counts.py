@@ -97,6 +97,8 @@ class Counts:
     def __init__(
         self, reports: Reports, subset: Subset | None = None, before: "Counts | None" = None, n: Sparse | None = None
     ) -> None:
+        if subset and subset.period_end and reports.as_of:  # Its cases differ from those of the period before.
+            reports, before = reports.as_of(subset), None
         self.reports, self.codes, self.subset = reports, reports.codes, subset or Subset(name=ALL, reports=0)
         self.name = self.subset.name
         self.product_names, self.event_names = self.codes.products["PRODUCT"], self.codes.events["EVENT"]

@@ -40,6 +40,13 @@ def from_sums(totals: Floats) -> Comparison:
     return Comparison(_where_it_exists(prr), _where_it_exists(ror), test)
 
 
+def odds_ratio_and_z(cells: Cells) -> tuple[Floats, Floats]:
+    """The pooled odds ratio of strata × tables, and the z of its test, without a continuity correction."""
+    totals = sum_over_strata(cells)
+    distance, variance = totals[-2:]
+    return from_sums(totals).ror.estimate, distance / np.sqrt(np.where(variance > 0, variance, np.nan))
+
+
 def _with_halves(cells: Cells) -> Cells:
     """Where the pooled odds ratio would be 0 or infinite, add 0.5 to each cell, spread over the strata.
 

@@ -13,6 +13,7 @@ from vaersmine.rundir.cases import age_band, band_names, is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 
 
 def assign_strata(
@@ -53,6 +54,8 @@ class Reports:
     codes: Codes
     # Told whether the events are needed, which are most of the data. Nothing is read until a count is asked for.
     cases: Callable[[bool], Cases]
+    # The reports as they were at the end of a period, where later follow-ups have changed any.
+    as_of: "Callable[[Subset], Reports] | None" = None
 
     @classmethod
     def of_cases(cls, codes: Codes, cases: Cases) -> "Reports":
@@ -60,7 +63,8 @@ class Reports:
 
     @classmethod
     def of_run(cls, run: StoredRun) -> "Reports":
-        return cls(run.codes, cache(run.cases))
+        as_of = (lambda period: cls.of_run(run.as_of(period))) if run.has(Table.EARLIER_VERSIONS) else None
+        return cls(run.codes, cache(run.cases), as_of)
 
     def stratified(self, fields: pl.DataFrame, strata: Sequence[str], age_bands: Sequence[float]) -> "Reports":
         """The same reports in other strata. `fields` has a row for each report. Year counts only if named."""

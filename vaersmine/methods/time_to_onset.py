@@ -1,4 +1,4 @@
-"""The time-to-onset test, for many pairs at once, from counts of reports by day."""
+"""The time-to-onset test and the window of onsets, for many pairs at once, from counts of reports by day."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ from scipy.special import kolmogorov, xlogy
 from vaersmine.arrays import Floats, Ints
 
 LAST_DAY = 60
-LONGEST_CLUSTER = 21
+LONGEST_WINDOW, LEAST_LOG_RATIO, FEWEST_OTHERS = 14, 8, 20
+_ADDED = 0.25  # To each expected number, so that a day without other reports is no proof.
 
 
 class OnsetTest(NamedTuple):
@@ -35,7 +36,8 @@ def onset_test(pair: Ints, product_others: Ints, event_others: Ints) -> OnsetTes
 
     References
     ----------
-    Van Holle, Zeinoun, Bauchau and Verstraeten (2012), doi:10.1002/pds.3226
+    Van Holle, Zeinoun, Bauchau and Verstraeten (2012), doi:10.1002/pds.3226. The 60 days and the level of
+    0.01 are those of Van Holle and Bauchau (2014), doi:10.1002/pds.3502.
 
     Examples
     --------
@@ -64,18 +66,31 @@ def _p_value(d: Floats, one: Ints, other: Ints) -> Floats:
     return p
 
 
-def cluster(pair: Ints, others: Ints) -> tuple[Ints, Ints]:
-    """Find the run of days in which each pair most exceeds its product's other reports.
+class Window(NamedTuple):
+    """For each pair, the days in which its onsets gather. `first` is -1 where they do not."""
+
+    first: Ints
+    last: Ints
+    inside: Ints  # Its onsets in the window,
+    onsets: Ints  # among these,
+    expected: Floats  # where the product's other reports lead one to expect this many.
+
+    @classmethod
+    def none(cls, pairs: int) -> "Window":
+        return cls._make([*np.full((4, pairs), -1), np.zeros(pairs)])
+
+
+def find_window(pair: Ints, others: Ints) -> Window:
+    """Find the run of days in which each pair's onsets most exceed those of its product's other reports.
+
+    A window is day 0 among all days, or up to LONGEST_WINDOW days among those from day 1. It must hold a third of
+    the onsets and twice the expected number + ¼, with a binomial log likelihood ratio of at least LEAST_LOG_RATIO.
 
     Parameters
     ----------
     pair, others
-        Pairs × days, as for `onset_test`. Neither has an empty row.
-
-    Returns
-    -------
-    first_day, last_day
-        Of all runs of up to `LONGEST_CLUSTER` days, that with the highest binomial likelihood ratio.
+        Pairs × levels of seriousness × days: the reports with an onset on each day, of the pair and of its product
+        without its event. A level with fewer than FEWEST_OTHERS other reports takes the shares of all levels.
 
     References
     ----------
@@ -83,31 +98,40 @@ def cluster(pair: Ints, others: Ints) -> tuple[Ints, Ints]:
 
     Examples
     --------
-    >>> cluster(np.array([[0, 20, 20, 1]]), np.array([[70, 10, 10, 10]]))
-    (array([1]), array([2]))
+    >>> find_window(np.array([[[0, 20, 20, 1]]]), np.array([[[70, 5, 5, 90]]]))[:3]
+    (array([1]), array([2]), array([40]))
     """
-    m, n = pair.sum(axis=1, keepdims=True), others.sum(axis=1, keepdims=True)
-    pair_by, others_by = (np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0))) for counts in (pair, others))
-    best, first, last = np.full(len(pair), -np.inf), np.zeros(len(pair), np.int64), np.zeros(len(pair), np.int64)
-    for length in range(1, min(LONGEST_CLUSTER, pair.shape[1]) + 1):
-        x, y = (counts[:, length:] - counts[:, :-length] for counts in (pair_by, others_by))
-        # A run is never better for a first or last day on which the pair has no onset.
-        tried = (pair[:, : x.shape[1]] > 0) & (pair[:, length - 1 :] > 0) & (x / m > y / n)
-        row = tried.nonzero()[0]
-        ratio = np.full(x.shape, -np.inf)
-        ratio[tried] = _log_ratio(x[tried], m[row, 0], y[tried], n[row, 0])
-        better = ratio.max(axis=1) > best
-        best[better], first[better] = ratio[better].max(axis=1), ratio[better].argmax(axis=1)
-        last[better] = first[better] + length - 1
-    return first, last
+    best = np.full(len(pair), float(LEAST_LOG_RATIO))
+    window = Window.none(len(pair))
+    for start, longest in ((0, 1), (1, LONGEST_WINDOW)):
+        observed, expected = pair[:, :, start:].sum(axis=1), _expected_by_day(pair[:, :, start:], others[:, :, start:])
+        n = observed.sum(axis=1, keepdims=True)
+        sums = [np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0))) for counts in (observed, expected)]
+        for length in range(1, min(longest, observed.shape[1]) + 1):
+            x, e = ((by_day[:, length:] - by_day[:, :-length])[:, : None if start else 1] for by_day in sums)
+            tried = (3 * x >= n) & (x >= 2 * (e + _ADDED))
+            ratio = np.zeros(x.shape)
+            ratio[tried] = _log_ratio(x[tried], e[tried] + _ADDED, n[tried.nonzero()[0], 0])
+            rows = np.flatnonzero(ratio.max(axis=1) > best)
+            day = ratio[rows].argmax(axis=1)
+            best[rows] = ratio[rows, day]
+            found = (start + day, start + day + length - 1, x[rows, day], n[rows, 0], e[rows, day])
+            for column, values in zip(window, found, strict=True):
+                column[rows] = values
+    return window
 
 
-def _log_ratio(x: Ints, m: Ints, y: Ints, n: Ints) -> Floats:
-    """Of x in m and y in n having two shares, against their having one."""
-    return _log_likelihood(x, m) + _log_likelihood(y, n) - _log_likelihood(x + y, m + n)
+def _expected_by_day(pair: Ints, others: Ints) -> Floats:
+    """Pairs × days. NaN where the product has too few other reports."""
+    enough = others.sum(axis=2, keepdims=True) >= FEWEST_OTHERS
+    usual = np.where(enough, others, others.sum(axis=1, keepdims=True))
+    total = usual.sum(axis=2, keepdims=True)
+    shares = usual / np.where(total >= FEWEST_OTHERS, total, np.nan)
+    expected: Floats = (pair.sum(axis=2, keepdims=True) * shares).sum(axis=1)
+    return expected
 
 
-def _log_likelihood(inside: Ints, total: Ints) -> Floats:
-    share = inside / total
-    value: Floats = xlogy(inside, share) + xlogy(total - inside, 1 - share)
-    return value
+def _log_ratio(x: Ints, e: Floats, n: Ints) -> Floats:
+    """Of x in n, against a share of e / n."""
+    ratio: Floats = x * np.log(x / e) + xlogy(n - x, (n - x) / (n - e))
+    return ratio

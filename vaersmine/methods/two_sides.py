@@ -15,6 +15,7 @@ from vaersmine.parallel import slices
 Columns = dict[str, Floats]
 _BLOCK_CELLS = 250_000  # Strata × events held at once.
 _ENOUGH_EXPECTED = 5
+FALSE_DISCOVERY_RATE = 0.05
 
 
 def count_events(events: Sparse, reports: Ints, group: Ints, groups: int) -> Sparse:
@@ -64,17 +65,26 @@ def chance_of_at_least(n: Floats, expected: Floats, most: Floats) -> Floats:
     return p
 
 
+def chance_of_excess(cells: Cells) -> Floats:
+    """`chance_of_at_least` for the first side of strata × tables."""
+    return chance_of_at_least(*_compared_counts(cells))
+
+
+def _compared_counts(cells: Cells) -> tuple[Floats, Floats, Floats]:
+    """The first side's N in the strata that have both sides, the number expected, and the most that it could be."""
+    a, b, c, d = cells
+    compared = (a + c > 0) & (b + d > 0)
+    with_event, reports = compared * (a + b), compared * (a + c)
+    expected = (with_event * reports / np.maximum(a + b + c + d, 1)).sum(axis=0)
+    return (compared * a).sum(axis=0), expected, np.minimum(with_event.sum(axis=0), reports.sum(axis=0))
+
+
 def _p_of_small_counts(cells: Cells) -> Floats:
     """Twice the smaller tail where either side expects too few reports for the chi-square, and elsewhere 0."""
     a, b, c, d = cells
-    compared = (a + c > 0) & (b + d > 0)
-    rate, with_event = compared * (a + b) / np.maximum(a + b + c + d, 1), (compared * (a + b)).sum(axis=0)
-    tails, few = [], np.zeros(a.shape[1], bool)
-    for having, reports in ((a, a + c), (b, b + d)):
-        expected, most = (rate * reports).sum(axis=0), np.minimum(with_event, (compared * reports).sum(axis=0))
-        tails.append(chance_of_at_least((compared * having).sum(axis=0), expected, most))
-        few |= expected < _ENOUGH_EXPECTED
-    p: Floats = few * np.minimum(2 * np.minimum(*tails), 1)
+    sides = [_compared_counts(side) for side in (cells, Cells(b, a, d, c))]
+    few = np.minimum(sides[0][1], sides[1][1]) < _ENOUGH_EXPECTED
+    p: Floats = few * np.minimum(2 * np.minimum(*(chance_of_at_least(*side) for side in sides)), 1)
     return p
 
 
@@ -100,17 +110,17 @@ def ratios(by_stratum: Cells, crude: Cells) -> Columns:
     }
 
 
-def q_values(p: Floats, tests: int | None = None) -> Floats:
+def q_values(p: Floats, tests: int) -> Floats:
     """Benjamini and Hochberg (1995), doi:10.1111/j.2517-6161.1995.tb02031.x. Of the `tests`, any not in `p` count as 1.
 
     >>> q_values(np.array([0.01, 0.04, np.nan]), tests=4).tolist()
     [0.04, 0.08, nan]
     """
-    known = np.flatnonzero(~np.isnan(p))
-    order = known[np.argsort(p[known], kind="stable")]
-    scaled = p[order] * (len(order) if tests is None else tests) / np.arange(1, len(order) + 1)
-    q = np.full(len(p), np.nan)
-    q[order] = np.minimum.accumulate(np.minimum(scaled, 1)[::-1])[::-1]
+    from scipy.stats import false_discovery_control  # Slow to load.
+
+    q, known = np.full(len(p), np.nan), ~np.isnan(p)
+    if count := int(known.sum()):
+        q[known] = np.minimum(false_discovery_control(p[known]) * max(tests / count, 1), 1)
     return q
 
 

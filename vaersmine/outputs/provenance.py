@@ -2,7 +2,6 @@
 
 from pathlib import PurePath
 
-from vaersmine.paths import as_text
 from vaersmine.phrases import setting_value
 from vaersmine.rundir.manifest import Manifest
 from vaersmine.settings import Settings
@@ -21,13 +20,3 @@ def shown_settings(settings: Settings) -> dict[str, str]:
 
 def input_files(manifest: Manifest) -> list[str]:
     return sorted(PurePath(file.path).name for file in manifest.inputs)
-
-
-def shown_warnings(manifest: Manifest) -> list[str]:
-    """Each file that a warning names lies under a path of the settings, and is shown from that path's last part."""
-    settings = manifest.recorded_settings()
-    given = [*settings.ingest.inputs, settings.ingest.meddra, settings.report.decisions]
-    warnings = manifest.warnings()
-    for path in sorted(filter(None, given), key=lambda path: -len(path.parts)):
-        warnings = [warning.replace(as_text(path), path.name or as_text(path)) for warning in warnings]
-    return warnings

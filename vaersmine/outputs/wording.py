@@ -11,18 +11,6 @@ from vaersmine.phrases import counted, listed
 from vaersmine.rundir.manifest import Manifest
 from vaersmine.sources import source_named
 
-_ROW_FATES = {
-    "counted": "counted",
-    "repeated": "repeated",
-    "follow_up": "follow-up",
-    "foreign": "foreign",
-    "filtered": "filtered out",
-    "filter_unknown": "unknown in a field of the filter",
-    "no_vaccine": "no {product}",
-    "no_term": "no term",
-    "duplicate": "probable duplicate",
-}
-
 
 def data_sentence(manifest: Manifest) -> str:
     record, whole = manifest.counted, manifest.counted.whole
@@ -33,16 +21,10 @@ def data_sentence(manifest: Manifest) -> str:
     )
 
 
-def _row_fates(manifest: Manifest) -> dict[str, int]:
-    """Where the input rows went. The counts add up to the rows read."""
-    product = source_named(manifest.ingested.source).words.product
-    return {label.format(product=product): getattr(manifest.counted.rows, name) for name, label in _ROW_FATES.items()}
-
-
 def rows_sentence(manifest: Manifest) -> str:
-    fates = ", ".join(f"{count:,} {label}" for label, count in _row_fates(manifest).items() if count)
-    unit = source_named(manifest.ingested.source).words.unit
-    sentence = f"Of {counted(manifest.counted.rows.read, f'input {unit}')}: {fates}."
+    rows, words = manifest.counted.rows, source_named(manifest.ingested.source).words
+    fates = [f"{rows.counted:,} counted", *(f"{count:,} {fate.described(words)}" for fate, count in rows.losses())]
+    sentence = f"Of {counted(rows.read, f'input {words.unit}')}: {', '.join(fates)}."
     if only := manifest.counted.cases_with_only_follow_ups:
         fate = "left out" if manifest.settings["reports"]["follow_ups"] == "first" else "merged from those"
         sentence += f" Cases with only follow-ups, {fate}: {only:,}."

@@ -9,7 +9,7 @@ from vaersmine.columns import ALL
 from vaersmine.methods import methods_named
 from vaersmine.methods.rgps import RGPS_ONLY_RULE
 from vaersmine.outputs import wording
-from vaersmine.outputs.provenance import input_files, shown_settings, shown_warnings
+from vaersmine.outputs.provenance import input_files, shown_settings
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.worksheets import Sheet, WorkbookWriter
 from vaersmine.phrases import counted, listed
@@ -154,7 +154,7 @@ def _about(signal_lists: SignalLists, lists: list[Sheet]) -> Iterator[tuple[str,
         yield f"Watch list {name}", f"Pairs where {condition}"
     yield from ((f"Sheet {sheet.name}", note) for sheet in lists for note in sheet.notes)
     yield from (("Note", note) for note in manifest.notes())
-    yield from (("Warning", warning) for warning in shown_warnings(manifest))
+    yield from (("Warning", warning) for warning in manifest.shareable_warnings())
     yield "Input files", listed(input_files(manifest), 20)
     yield "Made by", f"{manifest.program} {manifest.program_version}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from vaersmine.arrays import cross_count
-from vaersmine.columns import DIFF_COLUMNS, KEYS, PAIR_KEYS, STRENGTH_COLUMNS
+from vaersmine.columns import DIFF_COLUMNS, DIFF_SCORES, KEYS, PAIR_KEYS, STRENGTH_COLUMNS
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.phrases import counted, listed, setting_value
 from vaersmine.rundir.cases import STARTS_A_CASE, is_member
@@ -131,9 +131,6 @@ def _version(run: StoredRun) -> str:
     return run.manifest.stages()["score"].program_version
 
 
-_FIGURES = ("E", "RR", "EBGM", "EB05", "EB05_YEAR", "ERAM", "ER05", "PRR", "PRR025", "ROR025", "IC025")
-
-
 @dataclass(frozen=True)
 class Difference:
     pairs: pl.DataFrame  # Every pair of either run, periods aside.
@@ -161,7 +158,7 @@ def compare(old: StoredRun, new: StoredRun) -> Difference:
     pairs = pairs.with_columns(
         **{name: pl.when(pl.col("SUBSET").is_in(in_both)).then(part) for name, part in parts.items()}
     )
-    figures = [name for figure in _FIGURES for age in ("OLD", "NEW") if (name := f"{figure}_{age}") in pairs.columns]
+    figures = [name for figure in DIFF_SCORES for age in ("OLD", "NEW") if (name := f"{figure}_{age}") in pairs.columns]
     strength = next(name for name in STRENGTH_COLUMNS if {f"{name}_OLD", f"{name}_NEW"} <= set(figures))
     order = [
         pl.col("CHANGE").cast(pl.Enum(["new", "gone", "continuing"])),
@@ -173,7 +170,7 @@ def compare(old: StoredRun, new: StoredRun) -> Difference:
 
 def _side(run: StoredRun, other: StoredRun, age: str) -> pl.DataFrame:
     scores = run.scan(Table.SCORES).filter(~pl.col("SUBSET").is_in(run.manifest.counted.period_names))
-    side = scores.select(*KEYS, "N", pl.selectors.by_name(_FIGURES, require_all=False))
+    side = scores.select(*KEYS, "N", pl.selectors.by_name(DIFF_SCORES, require_all=False))
     side = side.join(_only_here(run, other).lazy(), on=KEYS, how="left")
     for flag, name in (("signal", Table.SIGNALS), ("rgps_only", Table.RGPS_ONLY)):
         listed = run.scan(name) if run.has(name) else scores.clear()
@@ -191,7 +188,7 @@ def _only_here(run: StoredRun, other: StoredRun) -> pl.DataFrame:
         if not subset.period_end:
             members = cases.where(is_member(subset))
             n = cross_count(members.products, members.events).tocoo()
-            names = codes.products[n.row].hstack(codes.events[n.col]).select(PAIR_KEYS)
+            names = codes.named(n.row, n.col).select(PAIR_KEYS)
             tables.append(with_subset(names.with_columns(own=n.data), subset.name))
     return pl.concat(tables)
 

@@ -14,13 +14,14 @@ from vaersmine.names import fold, match_names, usual_spellings
 from vaersmine.parallel import in_parallel, slices
 from vaersmine.pipeline.inputs import Inputs
 from vaersmine.progress import announce
+from vaersmine.rundir.cases import STARTS_A_CASE
 from vaersmine.rundir.manifest import IngestRecord, MeddraRecord, Remarks
 from vaersmine.rundir.table_names import Table
 from vaersmine.rundir.writer import DraftRun
 from vaersmine.settings import IngestSettings
 from vaersmine.sources.duplicates.linking import with_duplicates
 from vaersmine.sources.meddra import Dictionary, read_dictionary
-from vaersmine.sources.source import CaseTable
+from vaersmine.sources.source import CaseTable, Source
 from vaersmine.sources.timing import with_timing
 
 _REPORTS_AT_ONCE = 1 << 20
@@ -143,13 +144,13 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     content = inputs.content()
     inputs.refuse_if_changed()
     term_rows, cases = TermRows(cases.terms), replace(cases, terms=cases.terms.clear())
-    remarks = Remarks(notes=_unreadable_note(cases), warnings=[*inputs.warnings, *cases.warnings])
+    remarks = Remarks(notes=[*cases.notes, *_unreadable_note(cases)], warnings=[*inputs.warnings, *cases.warnings])
 
     # Each step that uses one core is paired with another.
     announce("Coding products and terms")
     coded, cases = in_parallel(
         lambda: _code_terms(draft, cases, term_rows, dictionary, remarks),
-        lambda: replace(cases, reports=with_timing(cases.reports.lazy()).collect()),
+        lambda: replace(cases, reports=with_timing(_with_alone(cases, inputs.source).lazy()).collect()),
     )
     terms, report_terms = coded
     reports, meddra = in_parallel(
@@ -164,11 +165,26 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
         content=content,
         reports=cases.reports.height,
         repeated_rows=cases.repeated_rows,
+        left_out=cases.left_out,
         negative_ages=int((cases.reports["age"] < 0).sum()) if "age" in cases.reports.columns else 0,
         unreadable_values=cases.unreadable_cells,
         meddra=meddra,
         **dict(remarks),
     )
+
+
+def _with_alone(cases: CaseTable, source: Source) -> pl.DataFrame:
+    """The reports, with `alone`. That of a follow-up takes in the products of its case's earlier reports."""
+    if "alone" in map(fold, cases.reports.columns):
+        return cases.reports
+    classes = [source.class_of(product) or product["name"] or "" for product in cases.products.iter_rows(named=True)]
+    code = np.unique(classes, return_inverse=True)[1][cases.vaccines["vaccine"].to_numpy()]
+    lowest, highest = np.full(cases.reports.height, len(classes)), np.full(cases.reports.height, -1)
+    np.minimum.at(lowest, cases.vaccines["report"].to_numpy(), code)
+    np.maximum.at(highest, cases.vaccines["report"].to_numpy(), code)
+    for report in cases.reports.select(~STARTS_A_CASE).to_series().arg_true():
+        lowest[report], highest[report] = lowest[report - 1 : report + 1].min(), highest[report - 1 : report + 1].max()
+    return cases.reports.with_columns(alone=lowest == highest)
 
 
 def _in_order(reports: pl.DataFrame) -> pl.DataFrame:

@@ -6,11 +6,20 @@ from functools import partial
 
 import polars as pl
 
-from vaersmine.columns import ALL, JUDGEMENT_COLUMNS, KEYS, MONITOR, PAIR_KEYS, PLAIN_PRODUCT, strength_column
+from vaersmine.columns import (
+    ADJUSTED_LIMIT,
+    ALL,
+    JUDGEMENT_COLUMNS,
+    KEYS,
+    MONITOR,
+    PAIR_KEYS,
+    PLAIN_PRODUCT,
+    strength_column,
+)
 from vaersmine.methods.judgements import with_judgements
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.score_rows import strongest_first
-from vaersmine.names import match_names
+from vaersmine.names import NameSearch, fold, match_names, suggest
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.text_tables import to_csv
 from vaersmine.outputs.wording import not_run_sentence
@@ -34,6 +43,22 @@ def capped_products(run: StoredRun) -> pl.DataFrame:
     return shares.filter(pl.col("SHARE") > 0.5).sort("SHARE", "PRODUCT", descending=[True, False]).collect()
 
 
+def products_in_focus(run: StoredRun, warnings: list[str]) -> pl.DataFrame | None:
+    """The products that report.focus names, and each class and group that has one. None where all are in focus."""
+    products, codes = run.codes.products.with_row_index("code"), set[int]()
+    for typed in run.settings.report.focus:
+        matches = [NameSearch(products[column].to_list()).find(typed) for column in ("PRODUCT", "CLASS", "LABEL")]
+        found = next(
+            (match.exact for match in matches if match.exact), [at for match in matches for at in match.holding]
+        )
+        codes |= {code for at in found for code in products["members"][at].to_list() or [at]}
+        if not found and fold(typed) not in map(fold, run.source.classes):  # A class may have no report yet.
+            warnings.append(f'report.focus: "{typed}" matches nothing.{suggest(typed, products["PRODUCT"])}')
+            codes |= set(products["code"]) if len(run.settings.report.focus) == 1 else set()
+    has_one = pl.concat_list("code", "members").list.eval(pl.element().is_in(list(codes))).list.any()
+    return products.filter(has_one).select("PRODUCT") if run.settings.report.focus else None
+
+
 _TOP_ROWS = 100
 
 
@@ -54,7 +79,7 @@ def make_lists(run: StoredRun, warnings: list[str]) -> Iterator[tuple[Table, pl.
     listed = {Table.SIGNALS: strongest_first(rule.keep(shown))}
     if "RGPS_ONLY" in run.score_columns:
         rgps_only = shown.filter("RGPS_ONLY", not_a_period).collect()
-        listed[Table.RGPS_ONLY] = rgps_only.sort("ER05", descending=True, maintain_order=True)
+        listed[Table.RGPS_ONLY] = rgps_only.sort(ADJUSTED_LIMIT, descending=True, maintain_order=True)
     if watched := _watch_lists(run, scores.filter(not_a_period), watch):
         named = (strongest_first(rows).select(pl.lit(name).alias("WATCH"), pl.all()) for name, rows in watched.items())
         listed[Table.WATCH] = pl.concat(named)
@@ -107,7 +132,10 @@ def _with_first_signal(signals: pl.DataFrame, judgements: pl.DataFrame, counted:
 def _watch_lists(run: StoredRun, scores: pl.LazyFrame, watch: dict[str, Condition]) -> dict[str, pl.DataFrame]:
     """The pairs to monitor are a list too, and join one of the user's that has the same name."""
     lists = {name: condition.keep(scores) for name, condition in watch.items()}
-    if run.has(Table.DECISIONS) and (pairs := run.read(Table.DECISIONS).filter(DECISION=MONITOR)).height:
+    if (
+        run.has(Table.DECISIONS)
+        and (pairs := run.read(Table.DECISIONS).filter(DECISION=MONITOR, INHERITED=False)).height
+    ):
         monitored = scores.join(pairs.lazy(), on=KEYS, how="semi", maintain_order="left").collect()
         lists[MONITOR] = pl.concat([lists.get(MONITOR, monitored), monitored]).unique(KEYS, maintain_order=True)
     return lists
@@ -143,6 +171,8 @@ def run(draft: DraftRun) -> StageRecord:
         rows = read_decision_rows(file, (settings.report.decisions or file).name)
         draft.write(Table.DECISIONS, match_decisions(draft, rows, record.warnings))
     lists = dict(make_lists(draft, record.warnings))
+    if (focus := products_in_focus(draft, record.warnings)) is not None:
+        lists[Table.FOCUS] = focus
     lists[Table.CAPPED_PRODUCTS] = capped_products(draft)
     lists |= make_findings(draft, candidates(draft, lists))
     record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])

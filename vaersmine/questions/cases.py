@@ -10,7 +10,8 @@ from vaersmine.fields import TEXT_FIELDS
 from vaersmine.notices import warn
 from vaersmine.questions.counted_cases import CountedCases
 from vaersmine.rundir.cases import rows_of_reports
-from vaersmine.rundir.reader import StoredRun, has_narratives
+from vaersmine.rundir.manifest import FATES
+from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
 
@@ -61,17 +62,6 @@ def _texts(run: StoredRun, ids: pl.Series, names: list[str]) -> pl.DataFrame:
     return joined.with_columns(pl.col(names).replace("", None))
 
 
-_REASONS = {
-    "follow_up": 'the input has only follow-ups of it, which reports.follow_ups = "merge" would count',
-    "foreign": "it is foreign, which reports.foreign = true would count",
-    "filtered": "the run's filters under [reports] exclude it",
-    "filter_unknown": "it lacks a field that reports.where needs",
-    "duplicate": 'it is a probable duplicate, which reports.duplicates = "keep" would count',
-    "no_vaccine": "it names no product",
-    "no_term": "it has no term, or only ones in count.exclude_events",
-}
-
-
 def cases_with_ids(cases: CountedCases, typed: Sequence[int | str]) -> pl.Series:
     """The cases with these IDs. Each ID that is not among the subset's gets a warning with the reason."""
     run, counted = cases.run, cases.run.scan(Table.CASES).select("VAERS_ID").collect().to_series()
@@ -102,8 +92,10 @@ def _tell_why_not_counted(run: StoredRun, ids: pl.Series) -> None:
     reasons = dict(run.scan(Table.LEFT_OUT).filter(is_asked).collect().iter_rows()) if run.has(Table.LEFT_OUT) else {}
     unrecorded = f"the release that counted this run did not record why. `{command('run', '-d', run.location)}` does"
     for one in ids:
-        if one in read:
-            warn(f"Report {one} was left out: {_REASONS[reasons[one]] if one in reasons else unrecorded}.")
+        if fate := FATES.get(reasons.get(one, "")):
+            warn(f"Report {one} was left out ({fate.described(run.words)}): {fate.cure}.")
+        elif one in read:
+            warn(f"Report {one} was left out: {unrecorded}.")
         else:
             warn(f"Report {one} is not in the input of this run.")
 
@@ -136,7 +128,7 @@ def cases_telling_of(run: StoredRun, pattern: str, among: pl.Series) -> pl.Serie
     ids = run.case_fields(["VAERS_ID"], among).to_series()
     # Choosing rows first pays only where it spares reading most of them.
     texts = run.counted_narratives(ids if len(ids) < 2000 else None)
-    if texts is None or not has_narratives(run):
+    if texts is None or not run.has_narratives():
         cure = "" if run.settings.ingest.narratives else " Run it again with ingest.narratives = true."
         raise VaersmineError(f"This run has no narratives to search.{cure}")
     found = texts.filter(pl.col("narrative").str.contains(pattern)).select("VAERS_ID")

@@ -47,7 +47,7 @@ class CountedCases:
     """A case is known by its position among the run's counted cases, in a column named `case`."""
 
     def __init__(self, run: StoredRun, subset: Subset) -> None:
-        self.run, self.subset = run, subset
+        self.run, self.subset = run.as_of(subset), subset
         self._with_products: dict[tuple[int, ...], pl.Series] = {}
 
     def define(self, products: pl.DataFrame | None, sql: str | None, option: str = "--where") -> CaseSet:
@@ -94,7 +94,11 @@ class CountedCases:
         if of_vaccines := [name for name in needed if name in self.run.vaccine_fields]:
             # Which spellings are one lot is settled on all the products' reports, whichever are asked for.
             own = self._vaccine_rows(chosen, of_vaccines, None if identify else rows["case"])
-            own = own.with_columns(identify_lots(own[LOT], chosen.names).alias(_LOT_MEANT)) if identify else own
+            own = (
+                own.with_columns(identify_lots(own[LOT], self._names_and_makers(chosen)).alias(_LOT_MEANT))
+                if identify
+                else own
+            )
             rows = own.filter(self._flags(rows["case"]).gather(own["case"]))
         if of_reports := [name for name in needed if name not in of_vaccines]:
             rows = rows.hstack(self.run.case_fields(of_reports, rows["case"]))
@@ -147,12 +151,22 @@ class CountedCases:
         named = pl.selectors.by_name(where.columns, require_all=False)
         warn(*where.unmatched(pl.concat([table.select(named) for table in tables], how="diagonal_relaxed")))
 
+    def _own_vaccines(self, chosen: CaseSet) -> pl.Series | None:
+        """The rows of `Table.VACCINES` that the named products stand for."""
+        if chosen.products is None or chosen.others:
+            return None
+        table, named = self.run.read(Table.PRODUCTS), chosen.products["product"].cast(pl.Int32)
+        names = table["PRODUCT"].gather(pl.concat([named, table["members"][named].explode().drop_nulls()]))
+        return self.run.read(Table.VACCINES)[self.run.settings.count.product].is_in(names.implode()).arg_true()
+
+    def _names_and_makers(self, chosen: CaseSet) -> list[str]:
+        if (own := self._own_vaccines(chosen)) is None:
+            return []
+        return list({name for row in self.run.read(Table.VACCINES)[own].iter_rows() for name in row if name})
+
     def _vaccine_rows(self, chosen: CaseSet, fields: list[str], cases: pl.Series | None) -> pl.DataFrame:
         rows, reports = self.run.scan(Table.REPORT_VACCINES), self.run.case_reports
-        if chosen.products is not None and not chosen.others:
-            table, named = self.run.read(Table.PRODUCTS), chosen.products["product"].cast(pl.Int32)
-            names = table["PRODUCT"].gather(pl.concat([named, table["members"][named].explode().drop_nulls()]))
-            own = self.run.read(Table.VACCINES)[self.run.settings.count.product].is_in(names.implode()).arg_true()
+        if (own := self._own_vaccines(chosen)) is not None:
             rows = rows.filter(pl.col("vaccine").is_in(own.to_list()))
         if cases is None:
             found = rows.select("report", *fields).collect()

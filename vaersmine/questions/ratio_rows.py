@@ -18,7 +18,7 @@ class ScoredEvents:
     def __init__(self, run: StoredRun) -> None:
         table = run.codes.events.with_row_index("event").filter("scored")
         self._table = table.select("event", "EVENT", "EVENT_KIND")
-        self._knows_serious = "serious" in run.report_fields
+        self._knows_serious = "serious" in run.scan(Table.CASES).collect_schema()
         flag = pl.col("serious").fill_null(False) if self._knows_serious else pl.repeat(False, pl.len())
         self.serious = run.scan(Table.CASES).select(flag).collect().to_series().to_numpy()
         self.cases = run.incidence(Table.EVENT_CASES)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vaersmine.arrays import Floats, Ints, Sparse, row_of_entries
-from vaersmine.methods.two_sides import Columns, q_values
+from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, Columns, q_values
 from vaersmine.methods.value_scan import ValueScan
 from vaersmine.parallel import in_parallel
 from vaersmine.questions.counted_cases import LOT, CaseSet, CountedCases
@@ -14,10 +14,8 @@ from vaersmine.questions.grouping import group_codes, number_values, run_strata,
 from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first
 from vaersmine.review.checks import batch
 from vaersmine.review.checks.interface import ONE_IN
-from vaersmine.rundir.cases import distinct_in_order
+from vaersmine.rundir.cases import FINER_AGE_BANDS, distinct_in_order
 
-AGE_BANDS = (2, 6, 12, 18, 30, 50, 65)
-FALSE_DISCOVERY_RATE = 0.05
 # A lot is used for a few weeks, and by whoever's turn it was.
 _LOT_STRATA = {"age": "age", "sex": "sex", "vaccinated": "month given"}
 
@@ -59,7 +57,7 @@ def scan_values(
 
 
 def _known_values(cases: CountedCases, chosen: CaseSet, fields: list[str]) -> pl.DataFrame:
-    rows = with_age_bands(cases.rows(chosen, fields), AGE_BANDS).drop_nulls()
+    rows = with_age_bands(cases.rows(chosen, fields), FINER_AGE_BANDS).drop_nulls()
     rows = rows.filter(pl.col("sex") != "U") if "sex" in fields else rows
     return rows if len(distinct_in_order(rows["case"])) == rows.height else rows.unique(maintain_order=True)
 
@@ -88,7 +86,7 @@ def _tests(scan: ValueScan, named: Ints | None) -> tuple[Ints, Ints, Floats, Flo
     counts = scan.n.tocoo()
     event, value = counts.row[counts.data >= FEWEST_REPORTS], counts.col[counts.data >= FEWEST_REPORTS]
     p = scan.p_values(event, value)
-    q = q_values(p, max(scan.possible_tests(FEWEST_REPORTS), len(p)))
+    q = q_values(p, scan.possible_tests(FEWEST_REPORTS))
     if named is None:
         found = q < FALSE_DISCOVERY_RATE
         return event[found], value[found], p[found], q[found]

@@ -14,8 +14,9 @@ from vaersmine.sources.files.input_files import loose_file
 from vaersmine.sources.files.tables import sections_in
 from vaersmine.sources.files.typed_columns import TEXT, read_columns
 
+_COUNTS = ("N", "REPORTS")
 _NEEDED = ("PRODUCT", "EVENT", "DECISION")
-_COLUMNS = (*_NEEDED, "SUBSET", "PRODUCT_KIND", "EVENT_KIND", "N", "NOTE")
+_COLUMNS = (*_NEEDED, "SUBSET", "PRODUCT_KIND", "EVENT_KIND", "N", "REPORTS", "NOTE")
 # Our own CSVs put one before text that a spreadsheet would take for a formula.
 _OUR_APOSTROPHE = re.compile(r"^'\s*(?=[^\w\s])")
 # A count has no decimals, so these can only be thousands.
@@ -32,6 +33,7 @@ class DecisionRow:
     product_kind: str | None = None
     event_kind: str | None = None
     n: int | None = None
+    reports: int | None = None  # Of the product, when it had `n`.
     note: str | None = None
 
 
@@ -83,14 +85,17 @@ def _parsed(cells: Mapping[str, str], place: str) -> DecisionRow:
         )
     if missing := [name for name in _NEEDED if name not in cells]:
         raise VaersmineError(f"{place} has a decision but no {missing[0]}. Fill it in, or remove the decision.")
-    texts = {name.lower(): cell for name, cell in cells.items() if name != "N"} | {"decision": fold(cells["DECISION"])}
-    return DecisionRow(place, n=_count(cells["N"], place) if "N" in cells else None, **texts)
+    texts = {name.lower(): cell for name, cell in cells.items() if name not in _COUNTS}
+    n, reports = (_count(cells[name], name, place) if name in cells else None for name in _COUNTS)
+    return DecisionRow(place, n=n, reports=reports, **texts | {"decision": fold(cells["DECISION"])})
 
 
-def _count(text: str, place: str) -> int:
+def _count(text: str, column: str, place: str) -> int:
     try:
         if (count := parse_whole_number(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text)) >= 0:
             return count
     except ValueError:
         pass
-    raise VaersmineError(f'{place}: N is "{text}", which is no number of reports. Correct it, or leave it empty.')
+    raise VaersmineError(
+        f'{place}: {column} is "{text}", which is no number of reports. Correct it, or leave it empty.'
+    )

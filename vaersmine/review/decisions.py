@@ -6,10 +6,11 @@ from itertools import product
 
 import polars as pl
 
-from vaersmine.columns import ALL, KEYS, MONITOR, PAIR_KEYS, PLAIN_EVENT, PLAIN_PRODUCT
+from vaersmine.columns import ALL, KEYS, MONITOR, PAIR_KEYS, PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold, plain_words, suggest
 from vaersmine.review.decision_rows import DecisionRow
+from vaersmine.rundir.coded_cases import Codes
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
@@ -26,24 +27,41 @@ def match_decisions(run: StoredRun, rows: Sequence[DecisionRow], warnings: list[
     """A row for each pair with a decision, in the whole and in each named subset.
 
     A subset takes the pair's row for that subset, else the one for the whole, else the first. DECIDED is false for
-    `monitor`, and for a pair whose N, in the subset of that row, has outgrown the row's.
+    `monitor`, and for a pair that has outgrown its row, in the subset of that row. The members of a class, group or
+    topic have its decision as INHERITED, unless they have their own.
     """
     subsets = [ALL, *run.settings.count.subsets]
     applied = [
-        (subset, *pair, row.decision, row.note, row.n, row.subset)
+        (subset, *pair, row.decision, row.note, row.n, row.reports, row.subset)
         for pair, by_subset in _match(run, rows, subsets, warnings).items()
         for subset in subsets
         for row in [by_subset.get(subset) or by_subset.get(ALL) or next(iter(by_subset.values()))]
     ]
-    schema = dict.fromkeys(KEYS, pl.String) | _DECIDED | {"counted_in": pl.String}
+    schema = dict.fromkeys(KEYS, pl.String) | _DECIDED | {"reports_then": pl.Int64, "counted_in": pl.String}
     decisions = pl.DataFrame(applied, schema, orient="row")
-    events = decisions["EVENT"].unique().implode()
-    counts = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(events)).select(*PAIR_KEYS, "N", counted_in="SUBSET")
+    counts = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(decisions["EVENT"].unique().implode()))
+    counts = counts.select(*PAIR_KEYS, "N", reports=pl.col("PRR_A") + pl.col("PRR_C"), counted_in="SUBSET")
     n, then = pl.col("N"), pl.col("DECIDED_AT_N")
-    is_back = ((n >= then + MORE_REPORTS) & (n >= TIMES_AS_MANY * then)).fill_null(False)
-    return decisions.join(counts.collect(), on=[*PAIR_KEYS, "counted_in"], how="left", maintain_order="left").select(
-        *KEYS, *_DECIDED, DECIDED=(pl.col("DECISION") != MONITOR) & ~is_back
+    # By its share of the product's reports where that is known, so that a growing campaign alone brings none back.
+    by_share = n * pl.col("reports_then") >= TIMES_AS_MANY * then * pl.col("reports")
+    is_back = ((n >= then + MORE_REPORTS) & by_share.fill_null(n >= TIMES_AS_MANY * then)).fill_null(False)
+    own = decisions.join(counts.collect(), on=[*PAIR_KEYS, "counted_in"], how="left", maintain_order="left").select(
+        *KEYS, *_DECIDED, DECIDED=(pl.col("DECISION") != MONITOR) & ~is_back, INHERITED=False
     )
+    return pl.concat([own, _of_members(own, run.codes)]).unique(KEYS, keep="first", maintain_order=True)
+
+
+def _of_members(decisions: pl.DataFrame, codes: Codes) -> pl.DataFrame:
+    """Each decision for each pair within its own. Those of the narrowest pairs come first."""
+    coded = codes.of_pairs(decisions)
+    within = coded.with_columns(
+        pl.concat_list(item, table["members"].gather(coded[item]).fill_null([]))
+        for item, table in (("product", codes.products), ("event", codes.events))
+    )
+    within = within.sort(pl.col("product").list.len() * pl.col("event").list.len(), maintain_order=True)
+    within = within.explode("product").explode("event")
+    names = codes.named(within["product"].to_numpy(), within["event"].to_numpy())
+    return within.with_columns(*names, INHERITED=True).select(decisions.columns)
 
 
 def with_decisions(pairs: pl.DataFrame, run: StoredRun) -> pl.DataFrame:
@@ -81,7 +99,8 @@ class _Names:
 
     def find(self, typed: str, kind: str | None, row: DecisionRow) -> list[Name]:
         """With no kind, a name means the plain product or term, and else every kind that has it."""
-        found = self._folded.get(fold(typed)) or self._plain.get(plain_words([typed])[0], [])
+        words = plain_words([typed])[0]
+        found = self._folded.get(fold(typed)) or self._plain.get(words) or self._plain.get(f"{words} {TOPIC}", [])
         if len({fold(name) for name, _ in found}) != 1:
             self._misses.append(_Miss(row.place, self._columns[0], typed, self._names))
             return []
@@ -119,5 +138,5 @@ def _merged(first: DecisionRow, again: DecisionRow) -> DecisionRow:
             f"{first.product} with {first.event} is {first.decision} in {first.place}, but {again.decision} in "
             f"{again.place}. Keep one of the two."
         )
-    counts = [n for n in (first.n, again.n) if n is not None]
-    return replace(first, n=max(counts, default=None), note=again.note or first.note)
+    later = max(first, again, key=lambda row: -1 if row.n is None else row.n)
+    return replace(first, n=later.n, reports=later.reports, note=again.note or first.note)

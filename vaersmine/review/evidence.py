@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse, count_by
-from vaersmine.columns import KEYS
+from vaersmine.arrays import Sparse
+from vaersmine.columns import KEYS, PAIR_KEYS
 from vaersmine.methods.analysis import rescore
 from vaersmine.methods.judgements import with_judgements
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
-from vaersmine.methods.time_to_onset import LAST_DAY, cluster, onset_test
-from vaersmine.methods.two_sides import count_events
 from vaersmine.parallel import in_parallel
-from vaersmine.review.checked_reports import Population, other_products, with_report_quality
 from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.decisions import with_decisions
-from vaersmine.review.narratives import NarrativeSearch
+from vaersmine.review.population import Population, other_products, with_report_quality
+from vaersmine.review.stories import with_story_keys
+from vaersmine.review.supports import with_supports
 from vaersmine.review.term_kinds import IS_DIAGNOSIS, targets_of_products, with_term_kinds
 from vaersmine.review.views import holds, rule_is_crude, score_views
 from vaersmine.rundir.reader import StoredRun
@@ -25,13 +23,18 @@ from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.rundir.table_names import Table
 
 
-def describe_pairs(run: StoredRun, scores: pl.DataFrame) -> pl.DataFrame:
-    """Rows of scores, with all that can be said of them without their reports."""
+def describe_pairs(run: StoredRun, scores: pl.DataFrame, patterns: pl.DataFrame) -> pl.DataFrame:
+    """Rows of scores, with all that can be said of them without their reports. `patterns` has the keys of some."""
     rule, _ = score_conditions(run.settings)
     pairs = with_judgements(scores, run.settings).with_columns(HOLDS=holds(scores, rule), diagnosis=IS_DIAGNOSIS)
-    pairs = pairs.with_columns(
-        by_rgps=pl.col("RGPS_ONLY").fill_null(False) & ~pl.col("PASSES") if "RGPS_ONLY" in scores else False
+    marks = patterns.select(*PAIR_KEYS, has_pattern=pl.repeat(True, pl.len()))
+    pairs = pairs.join(marks, PAIR_KEYS, "left", maintain_order="left").with_columns(
+        pl.col("has_pattern").fill_null(False),
+        by_rgps=pl.col("RGPS_ONLY").fill_null(False) & ~pl.col("PASSES") if "RGPS_ONLY" in scores else False,
+        REPORTS=pl.col("PRR_A") + pl.col("PRR_C"),
     )
+    ways = {"rule": "PASSES", "rgps": "by_rgps", "pattern": "has_pattern"}
+    pairs = pairs.with_columns(FOUND_BY=pl.coalesce(pl.when(flag).then(pl.lit(way)) for way, flag in ways.items()))
     pairs = with_term_kinds(pairs, targets_of_products(run), run.settings.report.term_kinds)
     return with_decisions(pairs, run)
 
@@ -41,7 +44,7 @@ def gather_evidence(
     pairs: pl.DataFrame,
     population: Population,
     priors: Mapping[str, Prior],
-    search: NarrativeSearch,
+    search: "NarrativeSearch",
 ) -> tuple[Evidence, dict[str, PriorFit]]:
     """With the priors that the views had to fit.
 
@@ -49,7 +52,7 @@ def gather_evidence(
     """
     settings, subset, (rule, _) = run.settings, pairs["SUBSET"][0], score_conditions(run.settings)
     products, fields = population.cases.products, population.fields
-    coded = population.with_codes(pairs).with_row_index("pair")
+    coded = with_story_keys(population.codes.of_pairs(pairs), population.codes).with_row_index("pair")
     (views, fitted), (pairs, reports) = in_parallel(
         lambda: score_views(coded, population, priors, rule, settings), lambda: _with_reports(coded, population)
     )
@@ -81,40 +84,36 @@ def gather_evidence(
 
 
 def _with_reports(pairs: pl.DataFrame, population: Population) -> tuple[pl.DataFrame, Sparse]:
-    """The pairs with their onsets and the quality of their reports, and those reports."""
-    cases, fields, reports = population.cases, population.fields, population.reports_of(pairs)
+    """The pairs with their supports and the quality of their reports, and those reports."""
+    fields, reports = population.fields, population.reports_of(pairs)
     days = fields.get_column("onset_days", default=pl.repeat(None, fields.height, dtype=pl.Int32, eager=True))
-    pairs = with_onset(pairs, reports, cases.products, cases.events, days)
+    pairs = with_supports(pairs, reports, population)
     return with_report_quality(pairs, reports, days, fields["tells_of_failure"]), reports
 
 
-STANDS_OUT_BELOW = 0.01
+class NarrativeSearch:
+    """Gives the IDs of the cases whose narrative matches a pattern: of all cases, or at least of `ids`.
 
+    Narratives are most of the data, so each search is made once, and its result is stored.
+    """
 
-def with_onset(pairs: pl.DataFrame, reports: Sparse, products: Sparse, events: Sparse, days: pl.Series) -> pl.DataFrame:
-    """Adds the ONSET columns, and the figures behind them. `products`, `events` and `days` have a row for each case."""
-    unknown = LAST_DAY + 1
-    day_of_case = days.set(~days.is_between(0, LAST_DAY).fill_null(False), unknown).to_numpy()
+    def __init__(self, run: StoredRun, ids: pl.Series | None = None) -> None:
+        self._run, self._ids = run, ids
+        none = pl.DataFrame(schema={"PATTERN": pl.String, "VAERS_ID": pl.List(run.report_fields["VAERS_ID"])})
+        self.matches = run.read(Table.NARRATIVE_MATCHES) if run.has(Table.NARRATIVE_MATCHES) else none
 
-    def by_day(items: Sparse) -> Ints:
-        counts: Ints = count_by(day_of_case, unknown + 1, items)[:unknown].T.toarray()
-        return counts
+    def __call__(self, hint: str, pattern: str) -> pl.Series:
+        """`hint` is a quick pattern that every match also matches."""
+        if pattern not in self.matches["PATTERN"]:
+            found = self._search(hint, pattern).select(PATTERN=pl.lit(pattern), VAERS_ID=pl.col("VAERS_ID").implode())
+            self.matches = pl.concat([self.matches, found])
+        ids: pl.Series = self.matches.filter(PATTERN=pattern)["VAERS_ID"][0]
+        return ids
 
-    own = count_events(reports, np.arange(len(days)), day_of_case, unknown + 1)[:, :unknown].toarray().astype(np.int64)
-    product_others = by_day(products)[pairs["product"].to_numpy()] - own
-    event_others = by_day(events)[pairs["event"].to_numpy()] - own
-    p = onset_test(own, product_others, event_others).p
-
-    stands_out, (first, last) = p < STANDS_OUT_BELOW, np.full((2, len(p)), -1)
-    first[stands_out], last[stands_out] = cluster(own[stands_out], product_others[stands_out])
-    day = np.arange(LAST_DAY + 1)
-    inside = (day >= first[:, None]) & (day <= last[:, None])
-    return pairs.with_columns(
-        ONSET_P=pl.Series(p, nan_to_null=True),
-        ONSET_FROM=pl.Series(first).replace(-1, None),
-        ONSET_TO=pl.Series(last).replace(-1, None),
-        onset_stands_out=stands_out,
-        onsets=own.sum(axis=1),
-        onsets_inside=(own * inside).sum(axis=1),
-        usual_share=(product_others * inside).sum(axis=1) / np.maximum(product_others.sum(axis=1), 1),
-    )
+    def _search(self, hint: str, pattern: str) -> pl.DataFrame:
+        texts = self._run.counted_narratives(self._ids)
+        assert texts is not None, "a check that needs narratives is not run without them"
+        narrative = pl.col("narrative")
+        # Empty text, since Polars would still search the bytes behind a null.
+        matches = pl.when(narrative.str.contains(hint)).then(narrative).otherwise(pl.lit("")).str.contains(pattern)
+        return texts.filter(matches).select("VAERS_ID").collect(engine="streaming").unique().sort("VAERS_ID")

@@ -1,44 +1,124 @@
-"""From a run's candidates to its findings. docs/findings.md has the rules."""
+"""From a run's candidates to its findings, and the tables that hold them. docs/findings.md has the rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import polars as pl
 
+from vaersmine.columns import FINDING_TYPES, KEYS, PAIR_KEYS, VIEW_SCORES
+from vaersmine.methods import METHODS
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.priors import priors_of, priors_to_table
-from vaersmine.parallel import in_parallel
 from vaersmine.progress import track
-from vaersmine.review import schemas
-from vaersmine.review.checked_reports import Population
-from vaersmine.review.evidence import describe_pairs, gather_evidence
-from vaersmine.review.folding import fold_into_findings
-from vaersmine.review.judging import judge
-from vaersmine.review.narratives import NarrativeSearch
-from vaersmine.review.runnable_checks import checks_table, runnable_checks
+from vaersmine.review.checks import dominant
+from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
+from vaersmine.review.judging import checks_table, judge, runnable_checks
+from vaersmine.review.population import Population
+from vaersmine.review.rising import count_recent, find_rising
+from vaersmine.review.stories import fold_into_findings, title_of, with_titles
+from vaersmine.review.supports import find_patterns
+from vaersmine.review.term_kinds import targets_of_products, with_term_kinds
+from vaersmine.review.why import with_why_of_stories
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
+
+# The tables have these columns whether or not any check could run.
+_KEYS = dict.fromkeys(KEYS, str)
+VIEWS = {**_KEYS, "VIEW": str, "TITLE": str, "N": int, **dict.fromkeys(VIEW_SCORES, float), "HOLDS": bool}
+VERDICTS = {**_KEYS, "CHECK": str, "VERDICT": str, "SENTENCE": str}
+_RISING = {**_KEYS, "TITLE": str, "N": int, "N_RECENT": int, "RATIO": float, "Q_VALUE": float}
+_CLASS_NOTES = {"SUBSET": str, "CLASS": str, "NOTE": str}
+_MAIN_SCORES = (
+    *("N", "N_SERIOUS", "N_DIED", "E", "RR", "RR_MAX"),
+    *(name for method in METHODS.values() for name in method.main_columns),
+    "SOC",
+)
 
 
 def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.DataFrame]:
     """The findings, and the tables behind them. `candidates` are rows of the scores, of the whole and named subsets."""
-    pairs, everyone = in_parallel(lambda: describe_pairs(run, candidates), lambda: Population.read(run))
-    subsets = [subset for subset in run.manifest.counted.subsets if subset.name in pairs["SUBSET"]]
+    everyone, last_day = Population.read(run), run.manifest.counted.last_received
+    subsets = [subset for subset in run.manifest.counted.subsets if subset.reports and not subset.period_end]
     checks, search = runnable_checks(run), NarrativeSearch(run)
 
-    findings, views, verdicts, view_priors = [], [], [], []
+    parts, view_priors = defaultdict[Table, list[pl.DataFrame]](list), []
     for counts in track(stored_counts(run, subsets), "Checking the signals", of=subsets):
-        population, own = everyone.of_subset(counts.subset, counts.n), pairs.filter(SUBSET=counts.name)
-        priors = priors_of(run.read(Table.PRIOR), counts.name)
-        evidence, fitted = gather_evidence(run, own, population, priors, search)
-        view_priors += [(counts.name, model, prior) for model, prior in fitted.items()]
-        judged = judge(evidence, checks)
-        findings.append(fold_into_findings(judged.pairs, evidence.reports))
-        views.append(judged.views)
-        verdicts.append(judged.verdicts)
-        del population, evidence  # Before the next subset's are made.
+        population, findings = everyone.of_subset(counts.subset, counts.n), pl.DataFrame()
+        patterns = pattern_candidates(run, population, counts.name)
+        scores = pl.concat([candidates.filter(SUBSET=counts.name), patterns]).unique(KEYS, maintain_order=True)
+        if scores.height:
+            priors = priors_of(run.read(Table.PRIOR), counts.name)
+            evidence, fitted = gather_evidence(run, describe_pairs(run, scores, patterns), population, priors, search)
+            view_priors += [(counts.name, model, prior) for model, prior in fitted.items()]
+            judged = judge(evidence, checks)
+            pairs = judged.pairs.with_columns(N_RECENT=count_recent(evidence.reports, population, last_day))
+            findings = with_titles(fold_into_findings(pairs, evidence.reports), run.codes, counts.n)
+            findings = with_why_of_stories(findings, run.label, run.words)
+            parts[Table.FINDING_VIEWS].append(judged.views)
+            parts[Table.FINDING_CHECKS].append(judged.verdicts)
+            parts[Table.CLASS_NOTES].append(pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
+            del evidence  # Before the next subset's is made.
+        if last_day:
+            rising = find_rising(findings.filter("LEAD") if scores.height else findings, population, last_day)
+            parts[Table.RISING].append(_titled(run, rising).with_columns(SUBSET=pl.lit(counts.name)))
+            if scores.height:
+                findings = findings.with_columns(
+                    RISING=pl.struct(PAIR_KEYS).is_in(rising.select(PAIR_KEYS).to_struct().implode())
+                )
+        parts[Table.FINDINGS].append(findings)
+    schemas = {
+        Table.FINDINGS: findings_schema(run.score_columns),
+        Table.FINDING_VIEWS: VIEWS,
+        Table.FINDING_CHECKS: VERDICTS,
+        Table.CLASS_NOTES: _CLASS_NOTES,
+        Table.RISING: _RISING,
+    }
     return {
-        Table.FINDINGS: schemas.stacked(findings, schemas.findings_schema(run.score_columns)),
-        Table.FINDING_VIEWS: schemas.stacked(views, schemas.VIEWS),
-        Table.FINDING_CHECKS: schemas.stacked(verdicts, schemas.VERDICTS),
+        **{table: stacked(parts[table], schema) for table, schema in schemas.items()},
         Table.CHECKS: checks_table(run),
         Table.VIEW_PRIORS: priors_to_table(view_priors),
         Table.NARRATIVE_MATCHES: search.matches,
     }
+
+
+def clinical_patterns(run: StoredRun, population: Population) -> pl.DataFrame:
+    """The pairs that a pattern makes candidates, whatever their scores."""
+    found = find_patterns(population)
+    if "SOC" in run.codes.events:
+        found = found.with_columns(run.codes.events["SOC"].gather(found["event"]))
+    found = with_term_kinds(found, targets_of_products(run), run.settings.report.term_kinds)
+    return found.filter(~pl.col("EVENT").is_in(run.hidden_events), TERM_KIND="clinical")
+
+
+def pattern_candidates(run: StoredRun, population: Population, subset: str) -> pl.DataFrame:
+    found = clinical_patterns(run, population)
+    scores = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(found["EVENT"].implode()), SUBSET=subset)
+    return scores.collect().join(found, PAIR_KEYS, "semi", maintain_order="left")
+
+
+def _class_notes(run: StoredRun, findings: pl.DataFrame) -> Iterator[tuple[str, str, str]]:
+    marked = findings.filter(pl.col("WHY").str.ends_with(f"{dominant.MARK.format(run.words.product)}."))
+    named = pl.when(pl.n_unique("PRODUCT") > 1).then(pl.first("class")).otherwise(pl.first("PRODUCT")).alias("name")
+    for subset, of_class, name in marked.group_by("SUBSET", "class", maintain_order=True).agg(named).iter_rows():
+        yield subset, of_class, dominant.class_note(run.label(name), "year" in run.manifest.strata)
+
+
+def _titled(run: StoredRun, pairs: pl.DataFrame) -> pl.DataFrame:
+    shown = pairs.filter(~pl.col("EVENT").is_in(run.hidden_events))
+    titles = [title_of(run.label(product), event) for product, event in shown.select("PRODUCT", "EVENT").iter_rows()]
+    return shown.with_columns(TITLE=pl.Series(titles, dtype=pl.String))
+
+
+def findings_schema(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """In the order in which a reviewer reads a row, and fills in a decision."""
+    ahead = ("FINDING", "LEAD", "STANDING", "TITLE", *KEYS, "WHY", "DECISION", "NOTE")
+    main = {name: scores[name] for name in _MAIN_SCORES if name in scores}
+    types = {**_KEYS, **main, "PASSES": bool, **FINDING_TYPES}
+    return {name: types[name] for name in (*ahead, *types)}
+
+
+def stacked(parts: Iterable[pl.DataFrame], schema: Mapping[str, Any]) -> pl.DataFrame:
+    """The parts under one schema. A column that a part lacks is null."""
+    fitted = (part.select(pl.col(name).cast(schema[name]) for name in part.columns if name in schema) for part in parts)
+    return pl.concat([pl.DataFrame(schema=schema), *fitted], how="diagonal")

@@ -1,26 +1,38 @@
 """Judging some pairs of one subset: every check's verdict, and from those each pair's standing, priority and WHY."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from vaersmine.columns import KEYS
+from vaersmine.columns import FINDING_COLUMNS, KEYS, SHRUNK_LIMITS
 from vaersmine.parallel import parallel_map
-from vaersmine.review.checks import duplicates
+from vaersmine.review.checks import CHECKS, duplicates
 from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome
-from vaersmine.review.priority import with_priority
+from vaersmine.review.stories import with_priority
 from vaersmine.review.term_kinds import NON_CLINICAL
-from vaersmine.review.why import onset_sentences, with_why
+from vaersmine.review.why import support_sentences, with_why
+from vaersmine.rundir.reader import StoredRun
 
 _VERDICT = {"pair": pl.UInt32, "VERDICT": pl.String, "SENTENCE": pl.String}
-_TITLES = {"run": "As analysed", "age": "With ages matched closely", "year": "Within each year"}
-_VIEW_COLUMNS = {"EB05_AGE": ("age", "EB05"), "ER05_AGE": ("age", "ER05"), "ER05_YEAR": ("year", "ER05")}
+_TITLES = {
+    "run": "As analysed",
+    "age": "With ages matched closely",
+    "year": "Within each year",
+    "serious": "Among reports as serious",
+}
+_LACKS = {
+    "narrative": "there are no narratives",
+    "targets": "it is not known what the products prevent",
+    "ERAM": "RGPS is not among the methods",
+    "duplicate_of": "none were looked for when the reports were read",
+    "delay_days": "the reports lack the dates for it",
+}
 
 
 @dataclass(frozen=True)
 class Judged:
-    pairs: pl.DataFrame  # With every column of the findings but FINDING and LEAD.
+    pairs: pl.DataFrame  # With every column of the findings but those of its story.
     views: pl.DataFrame
     verdicts: pl.DataFrame
 
@@ -31,14 +43,14 @@ def judge(evidence: Evidence, checks: Sequence[Check]) -> Judged:
     without = {f"without {name}": view for name, (_, view) in outcomes.items() if view is not None}
 
     pairs = _with_standing(evidence.pairs, verdicts)
-    pairs = _with_views(pairs, evidence.views, checked=outcomes)
+    pairs = _with_views(pairs, evidence.views)
     if duplicates.CHECK in checks:
         pairs = pairs.with_columns(N_DISTINCT=pairs["N"] - duplicates.count_repeats(evidence))
-    pairs = with_priority(pairs, [*evidence.views.values(), *without.values()])
+    pairs = with_priority(pairs, {**evidence.views, **without})
     pairs = with_why(pairs, verdicts, evidence.words)
 
     views = _views({"run": evidence.pairs, **evidence.views, **without})
-    verdicts = pl.concat([verdicts, onset_sentences(pairs, evidence.words)], how="diagonal")
+    verdicts = pl.concat([verdicts, support_sentences(pairs, evidence.words)], how="diagonal")
     return Judged(pairs, _with_keys(views, pairs), _with_keys(verdicts, pairs))
 
 
@@ -64,10 +76,16 @@ def _with_standing(pairs: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_views(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame], checked: Container[str]) -> pl.DataFrame:
+def _with_views(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    limits = {
+        f"{limit}_{name.upper()}": view[limit]
+        for name, view in views.items()
+        for limit in SHRUNK_LIMITS
+        if limit in view
+    }
     return pairs.with_columns(
-        *(view["HOLDS"].alias(f"holds_by_{name}") for name, view in views.items() if name in checked),
-        **{name: views[view][score] for name, (view, score) in _VIEW_COLUMNS.items() if score in views.get(view, ())},
+        *(view["HOLDS"].alias(f"holds_by_{name}") for name, view in views.items()),
+        **{name: limit for name, limit in limits.items() if name in FINDING_COLUMNS},
     )
 
 
@@ -85,3 +103,25 @@ def _views(views: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
 def _with_keys(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     rows = rows.sort("pair", maintain_order=True)
     return rows.with_columns(pairs.select(KEYS)[rows["pair"]])
+
+
+def runnable_checks(run: StoredRun) -> list[Check]:
+    not_run = checks_table(run)["NOT_RUN"]
+    return [check for check, reason in zip(CHECKS, not_run, strict=True) if reason is None]
+
+
+def checks_table(run: StoredRun) -> pl.DataFrame:
+    """CHECK, QUESTION, and NOT_RUN: null, or the reason."""
+    needs = {need for check in CHECKS for need in check.needs}
+    # Where no report has a `duplicate_of`, that is an answer.
+    available = {*run.score_columns, *({"duplicate_of"} & set(run.report_fields))}
+    available |= {name for name in needs - available if run.knows(name)}
+    available |= {"targets"} if run.source.knows_targets else set()
+    available |= {"narrative"} if run.has_narratives() else set()
+
+    def reason(check: Check) -> str | None:
+        lacking = (need for need in check.needs if need not in available)
+        return next((_LACKS.get(need, f'no report has the field "{need}"') for need in lacking), None)
+
+    rows = [(check.name, check.question, reason(check)) for check in CHECKS]
+    return pl.DataFrame(rows, dict.fromkeys(("CHECK", "QUESTION", "NOT_RUN"), pl.String), orient="row")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from vaersmine.columns import FINDING_COLUMNS, KEYS
+from vaersmine.columns import FINDING_COLUMNS, KEYS, SUPPORTS
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def judge_pair(run: StoredRun, scores: Mapping[str, Any]) -> dict[str, Any]:
-    """The pair's findings columns, with `views`, `checks` and `onset`. Nothing is written.
+    """The pair's findings columns, with `views`, `checks`, and the sentences `onset` and `dose`. Nothing is written.
 
     `scores` is the pair's row of the scores. FINDING, LEAD and STANDING are null unless the findings have the pair.
     Each of `checks` has CHECK, QUESTION, SENTENCE and a VERDICT: doubt, caution, clear or not run.
@@ -31,7 +31,7 @@ def judge_pair(run: StoredRun, scores: Mapping[str, Any]) -> dict[str, Any]:
         **next(finding.select("PASSES", *FINDING_COLUMNS).iter_rows(named=True), {}),
         "views": views.drop(KEYS).to_dicts(),
         "checks": told.to_dicts(),
-        "onset": next(iter(verdicts.filter(CHECK="onset")["SENTENCE"]), None),
+        **{name: next(iter(verdicts.filter(CHECK=name)["SENTENCE"]), None) for name in SUPPORTS},
     }
 
 

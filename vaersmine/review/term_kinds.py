@@ -7,18 +7,17 @@ from itertools import starmap
 
 import polars as pl
 
-from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT
+from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.names import fold
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
-from vaersmine.sources import source_named
 from vaersmine.sources.source import Target, shared_targets
 from vaersmine.sources.term_words import kind_of_term
 
 
 def targets_of_products(run: StoredRun) -> dict[str, list[Target]]:
     """A type or a group stands for those of its members that the data has."""
-    source, members = source_named(run.manifest.ingested.source), dict[str, list[list[Target]]]()
+    source, members = run.source, dict[str, list[list[Target]]]()
     for row in run.read(Table.VACCINES).iter_rows(named=True):
         members.setdefault(row[run.settings.count.product], []).append(source.targets(row))
     products = run.read(Table.PRODUCTS)
@@ -28,12 +27,10 @@ def targets_of_products(run: StoredRun) -> dict[str, list[Target]]:
 
 
 # Whether a term names a disease, as against a symptom, a sign or something vague. It only decides who leads.
-
-
 _DISEASE = (
     r"(?:itis|[oa]sis|pathy|oma|penia|plasia|plegia|emia|ception|pox|lepsy|angioo?edema|thorax|cephalus|olysis)\b|anaphyla"
     r"|\b(?:syndrome|disease|palsy|paralysis|embolism|infarction|failure|stroke|accident|arrest|cancer|purpura|pneumonia"
-    r"|sepsis|abscess|lupus|diabetes|asthma|infection|zoster|vaccinia|fibrillation|abortion|autism|convulsions?|seizure"
+    r"|sepsis|abscess|lupus|diabetes|asthma|infection|zoster|vaccinia|fibrillation|abortion|autism|convulsions?|seizures?"
     r"|epilepticus|aneurysm|obstruction|occlusion|tamponade|shock|multiforme|gravis|injury|ataxia|deafness|blindness"
     r"|neoplasm|dementia|ischaemic attack|ventricular tachycardia)\b"
     r"|(?:cerebral|cranial|arachnoid|dural) ha?em"
@@ -45,10 +42,9 @@ _SIGN = (
 )
 
 _NAME = pl.col("EVENT").str.to_lowercase()
-IS_DIAGNOSIS = (pl.col("EVENT_KIND") == PLAIN_EVENT) & _NAME.str.contains(_DISEASE) & ~_NAME.str.contains(_SIGN)
-
-
-# The kind of each pair's event. It belongs to the pair: a disease is a `failure` only of what should prevent it.
+IS_DIAGNOSIS = (
+    pl.col("EVENT_KIND").is_in([PLAIN_EVENT, TOPIC]) & _NAME.str.contains(_DISEASE) & ~_NAME.str.contains(_SIGN)
+)
 
 
 NON_CLINICAL = ("test", "error", "exposure", "failure", "empty")
@@ -60,31 +56,32 @@ _IMMUNE_RESPONSE = re.compile(r"antibod|immunity|serology")
 def with_term_kinds(
     pairs: pl.DataFrame, targets: Mapping[str, Sequence[Target]], overrides: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
-    """Add TERM_KIND, and TARGET: the event is a live product's own disease, which it can prevent and can cause.
+    """Add TERM_KIND, and TARGET where the event is the own disease of a product that is "live", or may be: "unsure".
 
     `pairs` has PRODUCT, EVENT, EVENT_KIND and, with a dictionary, SOC. `targets` holds what each product prevents.
-    `overrides` is `report.term_kinds`, and has the last word.
+    `overrides` is `report.term_kinds`, and has the last word. A disease is a `failure` only of what should prevent it.
     """
     chosen = {fold(event): kind for kind, events in overrides.items() for event in events}
     soc = pl.col("SOC") if "SOC" in pairs.columns else pl.lit(None, pl.String).alias("SOC")
-    rows = pairs.select("PRODUCT", "EVENT", soc, plain=pl.col("EVENT_KIND") == PLAIN_EVENT)
+    rows = pairs.select("PRODUCT", "EVENT", soc, "EVENT_KIND")
     by_words, folded = cache(kind_of_term), cache(fold)
 
-    def judge(product: str, event: str, soc: str | None, plain: bool) -> tuple[str, bool]:
+    def judge(product: str, event: str, soc: str | None, event_kind: str) -> tuple[str, str | None]:
         name = folded(event)
-        kind, own = _for_product(name, by_words(event, soc), targets.get(product, ())) if plain else ("clinical", False)
+        kind = by_words(event, soc) if event_kind == PLAIN_EVENT else "clinical"
+        kind, own = _for_product(name, kind, targets.get(product, ()) if event_kind in (PLAIN_EVENT, TOPIC) else ())
         return chosen.get(name, kind), own
 
     judged = list(starmap(cache(judge), rows.iter_rows()))  # Subsets repeat the pairs.
-    return pairs.with_columns(pl.DataFrame(judged, {"TERM_KIND": pl.String, "TARGET": pl.Boolean}, orient="row"))
+    return pairs.with_columns(pl.DataFrame(judged, {"TERM_KIND": pl.String, "TARGET": pl.String}, orient="row"))
 
 
-def _for_product(name: str, kind: str, targets: Sequence[Target]) -> tuple[str, bool]:
+def _for_product(name: str, kind: str, targets: Sequence[Target]) -> tuple[str, str | None]:
     named = [target for target in targets if re.search(target.terms, name)]
     if not named or kind in NON_CLINICAL:
-        return kind, False
+        return kind, None
     if kind == "result" and _IMMUNE_RESPONSE.search(name):
-        return "test", False  # Antibodies are what a vaccine is for.
-    if any(target.live for target in named):
-        return kind, True
-    return kind if _BLAMES_THE_PRODUCT.search(name) else "failure", False
+        return "test", None  # Antibodies are what a vaccine is for.
+    if any(target.live is not False for target in named):
+        return kind, "live" if any(target.live for target in named) else "unsure"
+    return kind if _BLAMES_THE_PRODUCT.search(name) else "failure", None

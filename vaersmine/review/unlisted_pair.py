@@ -9,13 +9,12 @@ from vaersmine.errors import VaersmineError
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.priors import priors_of
 from vaersmine.notices import notice
-from vaersmine.review import schemas
-from vaersmine.review.checked_reports import Population
-from vaersmine.review.evidence import describe_pairs, gather_evidence
-from vaersmine.review.judging import judge
-from vaersmine.review.narratives import NarrativeSearch
-from vaersmine.review.runnable_checks import checks_table, runnable_checks
-from vaersmine.review.views import AGE_MODEL, has_age_prior
+from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
+from vaersmine.review.findings import VERDICTS, VIEWS, findings_schema, stacked
+from vaersmine.review.judging import checks_table, judge, runnable_checks
+from vaersmine.review.population import Population
+from vaersmine.review.rising import count_recent
+from vaersmine.review.views import lacks_priors
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -26,10 +25,9 @@ Tables = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame, pl.DataFrame]
 
 
 def judge_afresh(run: StoredRun, scores: Mapping[str, Any]) -> Tables:
+    row = pl.DataFrame([{name: scores[name] for name in run.score_columns}], run.score_columns)
     try:
-        pair = describe_pairs(
-            run, pl.DataFrame([{name: scores[name] for name in run.score_columns}], run.score_columns)
-        )
+        pair = describe_pairs(run, row, patterns=row.clear())
     except VaersmineError:
         # An earlier version stored the run, and accepted a rule that this one refuses.
         return _unjudged(run, _RULE_REFUSED)
@@ -40,21 +38,25 @@ def judge_afresh(run: StoredRun, scores: Mapping[str, Any]) -> Tables:
 
     subset = run.manifest.counted.subset(scores["SUBSET"])
     priors = _stored_priors(run, subset)
-    lacks_prior = has_age_prior(run) and AGE_MODEL not in priors
     event = run.codes.events.with_row_index().filter(EVENT=scores["EVENT"], EVENT_KIND=scores["EVENT_KIND"])["index"][0]
-    population = (Population.read(run) if lacks_prior else Population.read_for_event(run, event)).of_subset(subset)
+    population = (
+        Population.read(run) if lacks_priors(run, priors) else Population.read_for_event(run, event)
+    ).of_subset(subset)
     evidence, _ = gather_evidence(run, pair, population, priors, NarrativeSearch(run, population.ids_behind(pair)))
     judged = judge(evidence, runnable_checks(run))
+    recent = count_recent(
+        evidence.reports, population, None if subset.period_end else run.manifest.counted.last_received
+    )
     return (
-        schemas.stacked([judged.pairs.drop("STANDING")], schemas.findings_schema(run.score_columns)),
-        schemas.stacked([judged.views], schemas.VIEWS),
-        schemas.stacked([judged.verdicts], schemas.VERDICTS),
+        stacked([judged.pairs.drop("STANDING").with_columns(N_RECENT=recent)], findings_schema(run.score_columns)),
+        stacked([judged.views], VIEWS),
+        stacked([judged.verdicts], VERDICTS),
         checks_table(run),
     )
 
 
 def _unjudged(run: StoredRun, why: str) -> Tables:
-    empty = (pl.DataFrame(schema=schema) for schema in (schemas.findings_schema({}), schemas.VIEWS, schemas.VERDICTS))
+    empty = (pl.DataFrame(schema=schema) for schema in (findings_schema({}), VIEWS, VERDICTS))
     return next(empty), next(empty), next(empty), checks_table(run).with_columns(NOT_RUN=pl.lit(why))
 
 

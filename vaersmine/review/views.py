@@ -1,41 +1,45 @@
-"""Views: the same pairs under finer ages, within years, or without some of their reports; and whether they hold."""
+"""Views: the same pairs under finer ages, within years, or among reports as serious; and whether they hold."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
+from vaersmine.columns import ADJUSTED_LIMIT, PLAIN_LIMIT, SHRUNK_LIMITS
 from vaersmine.methods import methods_of
 from vaersmine.methods.analysis import analyse
 from vaersmine.methods.judgements import passes
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
-from vaersmine.review.checked_reports import Population
 from vaersmine.review.checks.age import FINE_AGE_BANDS
+from vaersmine.review.population import Population
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.settings import Settings
 from vaersmine.sql import Condition
 
-AGE_MODEL = "EBGM_AGE"
+# Each view adds its field to the strata, and has a prior of this name.
+VIEW_MODELS = {"age": "EBGM_AGE", "year": "EBGM_YEAR", "serious": "EBGM_SERIOUS"}
 _CODES = ["product", "event"]
 # A rule reads these from the run: no view changes the first three, and FDR needs all pairs.
 _OF_THE_RUN = ("SUBSET", "N_SERIOUS", "N_DIED", "FDR")
 
 
-def has_age_prior(run: StoredRun) -> bool:
-    return "EB05" in run.score_columns and "age" in run.report_fields
+def lacks_priors(run: StoredRun, priors: Mapping[str, Prior]) -> bool:
+    """Whether a view has yet to fit its prior, which takes all events."""
+    fitted = [name for name in VIEW_MODELS if run.knows(name) and (name == "age" or name not in run.manifest.strata)]
+    return PLAIN_LIMIT in run.score_columns and any(VIEW_MODELS[name] not in priors for name in fitted)
 
 
 def score_views(
     pairs: pl.DataFrame, population: Population, priors: Mapping[str, Prior], rule: Condition, settings: Settings
 ) -> tuple[dict[str, pl.DataFrame], dict[str, PriorFit]]:
-    """The views "age" and "year", where the reports have that field, and the priors that were fitted for them.
+    """The views for which the reports have the field, and the priors that were fitted for them.
 
     `priors` are the subset's. One that they lack is fitted as by a run with those strata, which takes all events.
     """
     views, fitted = {}, {}
-    for name, model in (("age", AGE_MODEL), ("year", "EBGM_YEAR")):
-        if name == "year" and name in population.strata:
+    for name, model in VIEW_MODELS.items():
+        if name != "age" and name in population.strata:
             views[name] = pairs
         elif name in population.fields:
             reports = population.stratified(*_strata(name, population, settings))
@@ -49,9 +53,9 @@ def score_views(
 
 
 def holds(scores: pl.DataFrame, rule: Condition) -> pl.Series:
-    """A pair holds if it passes the rule or has ER05 above the usual level."""
+    """A pair holds if it passes the rule or has RGPS's limit above the usual level."""
     passing = passes(scores, rule)
-    return passing | (scores["ER05"] > SIGNAL_LEVEL).fill_null(False) if "ER05" in scores else passing
+    return passing | (scores[ADJUSTED_LIMIT] > SIGNAL_LEVEL).fill_null(False) if ADJUSTED_LIMIT in scores else passing
 
 
 def rule_is_crude(settings: Settings, rule: Condition) -> bool:
@@ -68,7 +72,7 @@ def _strata(view: str, population: Population, settings: Settings) -> tuple[list
 
 def _view_settings(settings: Settings, rule: Condition) -> Settings:
     """A crude ratio would be the same in every view, so the views stratify it."""
-    named = [method.name for method in methods_of([*rule.columns, "EB05", "ER05"]) if method.stratified != "never"]
+    named = [method.name for method in methods_of([*rule.columns, *SHRUNK_LIMITS]) if method.stratified != "never"]
     methods = [name for name in settings.score.methods if name in named]
     score = settings.score.model_copy(update={"methods": methods, "stratified_prr": True})
     return settings.model_copy(update={"score": score})

@@ -1,12 +1,16 @@
-"""WHY: a sentence on what speaks for a pair, and one on what speaks against it."""
+"""WHY: how many reports a pair has, when, after which dose and in whom; and then what speaks against it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from vaersmine.phrases import about, counted
+from vaersmine.phrases import about, counted, listed
+from vaersmine.review.checks import dominant
 from vaersmine.review.checks.interface import DOUBT, of_the_reports
+from vaersmine.review.stories import EVENT, MINOR, title_of
+from vaersmine.review.supports import LAST_SUPPORT_DAY, SEXES
+from vaersmine.rundir.cases import FINER_AGE_BANDS, band_in_words, band_names
 from vaersmine.sources.source import Words
 
 Pair = Mapping[str, Any]
@@ -21,49 +25,137 @@ _KINDS = {
     "empty": "the term names no event",
 }
 _FIGURES = (
-    "^(N|N_SERIOUS|E|E_RGPS|by_rgps|HOLDS|holds_by_.*|DOUBTS|TERM_KIND|DECI.*"
-    "|ONSET_.*|onsets.*|usual_share|undated|failures)$"
+    "^(N|N_SERIOUS|N_DIED|E|E_RGPS|by_.*|HOLDS|holds_by_.*|DOUBTS|CAUTIONS|TERM_KIND|DECI.*|FOUND_BY|DOSE_RATIO"
+    "|ONSET_.*|onset.*|among_alone|band.*|undated|failures)$"
 )
+_VIEWS = {"age": "with age matched", "year": "within years", "serious": "among reports as serious"}
+_PEOPLE = {"F": ("girls", "women"), "M": ("boys", "men")}
+_STRONGEST_NAMED = 3
 
 
 def with_why(pairs: pl.DataFrame, verdicts: pl.DataFrame, words: Words) -> pl.DataFrame:
     # Where there are doubts, the cautions can wait.
     is_doubt = pl.col("VERDICT") == DOUBT
-    told = verdicts.filter(is_doubt | ~is_doubt.any().over("pair")).group_by("pair").agg("SENTENCE")
-    objections = dict(told.iter_rows())
+    told = verdicts.filter(is_doubt | ~is_doubt.any().over("pair")).group_by("pair").agg("CHECK", "SENTENCE")
+    objections = {pair: dict(zip(checks, sentences, strict=True)) for pair, checks, sentences in told.iter_rows()}
     rows = pairs.select("pair", _FIGURES).iter_rows(named=True)
-    whys = (f"{_in_favour(pair, words)}.{_against(pair, objections.get(pair['pair'], []))}" for pair in rows)
+    whys = (_why(pair, objections.get(pair["pair"], {}), words) for pair in rows)
     return pairs.with_columns(WHY=pl.Series(whys, dtype=pl.String))
 
 
-def onset_sentences(pairs: pl.DataFrame, words: Words) -> pl.DataFrame:
-    """For the pairs whose onset stands out, rows to go with the checks' verdicts."""
-    rows = pairs.filter("onset_stands_out").select("pair", _FIGURES)
-    sentences = [f"{_onset_clause(pair, words)}." for pair in rows.iter_rows(named=True)]
-    return rows.select("pair", CHECK=pl.lit("onset"), VERDICT=pl.lit("supports")).with_columns(
-        SENTENCE=pl.Series(sentences, dtype=pl.String)
+def with_why_of_stories(findings: pl.DataFrame, label: Callable[[str], str], words: Words) -> pl.DataFrame:
+    """A lead speaks for its finding: for all members of one of many kinds, and else with the title's own count."""
+    narrower = findings.with_row_index("row").filter("LEAD", pl.col("N") < pl.col("n_of_title"), STORY=EVENT)
+    leads = narrower.select("n_of_title", "PRODUCT", "EVENT", "WHY").iter_rows()
+    wider = [
+        f"{n:,} reports in all. Strongest is {title_of(label(one), event, ' with ')}: {why}"
+        for n, one, event, why in leads
+    ]
+    findings = findings.with_columns(
+        findings["WHY"].clone().scatter(narrower["row"], pl.Series(wider, dtype=pl.String))
     )
+    many = findings.with_row_index("row").filter(pl.col("STORY") != EVENT).partition_by("FINDING")
+    whys = pl.Series([_why_of_many(members, words) for members in many], dtype=pl.String)
+    return findings.with_columns(findings["WHY"].clone().scatter([members["row"][0] for members in many], whys))
 
 
-def _onset_clause(pair: Pair, words: Words) -> str:
-    first, last = pair["ONSET_FROM"], pair["ONSET_TO"]
-    days = f"day {first}" if first == last else f"days {first} to {last}"
-    return (
-        f"{pair['onsets_inside'] / pair['onsets']:.0%} of {counted(pair['onsets'], 'known onset')} fall on {days}, "
-        f"against {pair['usual_share']:.0%} in this {words.product}'s other reports"
-    )
+def support_sentences(pairs: pl.DataFrame, words: Words) -> pl.DataFrame:
+    """A row for each support, to go with the checks' verdicts."""
+    rows = [
+        (pair["pair"], support, "supports", _as_sentence(clause))
+        for pair in pairs.drop_nulls("SUPPORTS").select("pair", _FIGURES).iter_rows(named=True)
+        for support, clause in _supports(pair, words).items()
+    ]
+    schema = {"pair": pl.UInt32, **dict.fromkeys(("CHECK", "VERDICT", "SENTENCE"), pl.String)}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
-def _in_favour(pair: Pair, words: Words) -> str:
+def _why(pair: Pair, objections: dict[str, str], words: Words) -> str:
+    sentences = [f"{_decision(pair)}{_counts(pair, words)}."]
+    sentences += map(_as_sentence, [*_supports(pair, words).values(), *_in_whom(pair)])
+    if pair["FOUND_BY"] == "pattern":
+        sentences.append("The count makes no signal, but this pattern does.")
+    elif not pair["HOLDS"]:
+        return " ".join([*sentences, "That makes no signal."])
+    mark = dominant.MARK.format(words.product)
+    is_dominant = objections.get("dominant", "").startswith(mark)
+    others = [sentence for sentence in objections.values() if not sentence.startswith(mark)]
+    sentences += [*_views(pair, told=objections), *_against(pair, others)]
+    return " ".join([*sentences, f"{mark}."] if is_dominant else sentences)
+
+
+def _as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def _counts(pair: Pair, words: Words) -> str:
     reports = counted(pair["N"], "report")
     if (serious := pair.get("N_SERIOUS")) is not None:
-        reports += f" ({'none' if not serious else 'all' if serious == pair['N'] > 1 else f'{serious:,}'} serious)"
+        fatal = f", {pair['N_DIED']:,} fatal" if pair["N_DIED"] else ""
+        reports += (
+            f" ({'none' if not serious else 'all' if serious == pair['N'] > 1 else f'{serious:,}'} serious{fatal})"
+        )
     expected, adjusted = f"{about(pair['E'])} would be expected", pair.get("E_RGPS") or 0.0
     # Both figures, or like pairs would read unlike for being found by different scores.
-    if pair["by_rgps"] or 0 < _MASKED_BY * adjusted <= pair["E"]:
+    if (pair["by_rgps"] or 0 < _MASKED_BY * adjusted <= pair["E"]) and about(adjusted) != about(pair["E"]):
         expected += f", or {about(adjusted)} adjusted for other {words.product}s"
-    onset = f"; {_onset_clause(pair, words)}" if pair["ONSET_FROM"] is not None else ""
-    return f"{_decision(pair)}{reports} where {expected}{onset}"
+    return f"{reports} where {expected}"
+
+
+def _supports(pair: Pair, words: Words) -> dict[str, str]:
+    clauses = {}
+    if (first := pair["ONSET_FROM"]) is not None:
+        days = f"day {first}" if first == pair["ONSET_TO"] else f"days {first} to {pair['ONSET_TO']}"
+        onsets = f"{pair['onsets']:,} onsets on days {min(first, 1)} to {LAST_SUPPORT_DAY}"
+        usual = f"{_percent(pair['onsets_expected'] / pair['onsets'])} in this {words.product}'s other reports"
+        clauses["onset"] = f"{pair['onsets_inside'] / pair['onsets']:.0%} of {onsets} fall on {days}, against {usual}"
+        if pair["among_alone"]:
+            clauses["onset"] = f"where it was given alone, {clauses['onset']}"
+        if not pair["onset_stands_out"] and pair["ONSET_P"] is not None:
+            clauses["onset"] += f", but not clearly unlike this event after other {words.product}s"
+    if pair["by_dose"]:
+        clauses["dose"] = f"the odds are {pair['DOSE_RATIO']:.1f} times as high after a later dose as after the first"
+    return clauses
+
+
+def _in_whom(pair: Pair) -> Iterator[str]:
+    if pair["band"] >= 0:
+        band, sex = divmod(pair["band"], len(SEXES))
+        people = _PEOPLE[SEXES[sex]][band > FINER_AGE_BANDS.index(18)]
+        ages = band_in_words(band_names(FINER_AGE_BANDS)[band])
+        yield f"{pair['band_share']:.0%} are {people} aged {ages}, against {_percent(pair['band_usual'])} otherwise"
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _views(pair: Pair, told: Container[str]) -> Iterator[str]:
+    """The views in which the excess remains, and those in which it does not. A check may have `told` of one."""
+    if not pair["HOLDS"] or pair["TERM_KIND"] in _KINDS:
+        return
+    holding = {words: pair.get(f"holds_by_{name}") for name, words in _VIEWS.items() if name not in told}
+    kept, lost = ([words for words, holds in holding.items() if holds is outcome] for outcome in (True, False))
+    if lost:
+        yield f"It is no signal {' or '.join(lost)}" + (f", but remains one {listed(kept)}." if kept else ".")
+    elif kept and not pair["DOUBTS"]:
+        yield f"It remains a signal {listed(kept)}."
+
+
+def _why_of_many(members: pl.DataFrame, words: Words) -> str:
+    terms = members.sort("N", descending=True, maintain_order=True).unique("EVENT", keep="first")
+    n_of = dict(terms.select("EVENT", "N").iter_rows())
+    first = members["EVENT"].unique(maintain_order=True)[:_STRONGEST_NAMED]
+    strongest = f"Strongest, with their reports: {listed([f'{term} ({n_of[term]:,})' for term in first])}."
+    if members["STORY"][0] == MINOR:
+        return f"{terms.height:,} symptoms are in excess, mostly in non-serious reports. {strongest}"
+    expected = pl.min_horizontal("^E(_RGPS)?$")
+    times = terms.select((pl.col("N") / expected).median()).item()
+    return (
+        f"Serious reports of {terms.height:,} kinds are in excess together, typically at {about(times)} times the "
+        f"expected number. A duty to report and a broad effect of the {words.product} would both look like this. "
+        + strongest
+    )
 
 
 def _decision(pair: Pair) -> str:
@@ -74,17 +166,13 @@ def _decision(pair: Pair) -> str:
     return ""
 
 
-def _against(pair: Pair, objections: Sequence[str]) -> str:
-    if not pair["HOLDS"]:
-        return " That makes no signal."
+def _against(pair: Pair, objections: Sequence[str]) -> Iterator[str]:
     clauses = [_KINDS[pair["TERM_KIND"]]] if pair["TERM_KIND"] in _KINDS else []
     clauses += [sentence[0].lower() + sentence[1:-1] for sentence in objections]
     if not pair["DOUBTS"] and pair["TERM_KIND"] not in _KINDS:
         clauses += _weak_reports(pair)
     if clauses:
-        return f" But {'; and '.join(clauses[:_MOST_OBJECTIONS])}."
-    matched = [name for name in ("age", "year") if pair.get(f"holds_by_{name}")]
-    return f" The excess remains when {' or '.join(matched)} is matched." if matched else ""
+        yield f"But {'; and '.join(clauses[:_MOST_OBJECTIONS])}."
 
 
 def _weak_reports(pair: Pair) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """The counted cases: which reports make each, which subsets have it, and its band of age."""
 
+import re
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,7 +12,13 @@ from vaersmine.columns import ALL
 from vaersmine.fields import REPORT_FIELDS
 from vaersmine.rundir.manifest import Subset
 
+FINER_AGE_BANDS = (2, 6, 12, 18, 30, 50, 65)  # For describing reports, where the strata would be too coarse.
 STARTS_A_CASE = pl.col("VAERS_ID").ne_missing(pl.col("VAERS_ID").shift())
+
+
+def is_received_by(day: date | None) -> pl.Expr:
+    """False for a follow-up that came after `day`. A case's first report goes by the run's filters."""
+    return STARTS_A_CASE | (pl.col("received") <= day).fill_null(True) if day else pl.col("VAERS_ID").is_not_null()
 
 
 def merge_follow_ups(reports: pl.LazyFrame) -> pl.LazyFrame:
@@ -28,16 +36,17 @@ def merge_follow_ups(reports: pl.LazyFrame) -> pl.LazyFrame:
     return reports.with_columns(merged).filter(STARTS_A_CASE)
 
 
-# Which ingested reports make each counted case. A case is a row of `Table.CASES`, and a report of `Table.REPORTS`.
-
-
 _MANY_REPORTS = 50_000
 
 
 class CaseReports:
-    """Both tables are in order of VAERS_ID, and the reports of a case are adjacent."""
+    """Which reports make each counted case. A case is a row of `Table.CASES`, and a report of `Table.REPORTS`.
 
-    def __init__(self, case_ids: pl.Series, report_ids: pl.Series, merged: bool) -> None:
+    Both tables are in order of VAERS_ID. The follow-ups in `too_late` are no part of their case.
+    """
+
+    def __init__(self, case_ids: pl.Series, report_ids: pl.Series, merged: bool, too_late: pl.Series) -> None:
+        self._too_late = too_late
         report_ids = report_ids.rechunk()  # A search across chunks takes five times as long.
         self._first = report_ids.search_sorted(case_ids, "left").cast(pl.Int32)
         self._end = report_ids.search_sorted(case_ids, "right").cast(pl.Int32) if merged else None
@@ -49,7 +58,8 @@ class CaseReports:
         rows = pl.DataFrame({"case": cases.cast(pl.UInt32), "report": self._first.gather(cases)})
         if self._end is None or rows.is_empty():
             return rows
-        return rows.with_columns(pl.int_ranges("report", self._end.gather(cases), dtype=pl.Int32)).explode("report")
+        rows = rows.with_columns(pl.int_ranges("report", self._end.gather(cases), dtype=pl.Int32)).explode("report")
+        return rows.remove(pl.col("report").is_in(self._too_late.implode()))
 
     def cases_of(self, reports: pl.Series) -> pl.Series:
         """Null for a report that is not counted."""
@@ -109,3 +119,25 @@ def age_band(bands: Sequence[float]) -> pl.Expr:
 def band_names(bands: Sequence[float]) -> list[str]:
     edges = ["0", *(f"{edge:g}" for edge in bands), "..."]
     return [f"[{low},{high})" for low, high in pairwise(edges)]
+
+
+def band_in_words(name: str) -> str:
+    """A band's name for a reader. Any other text is left as it is.
+
+    >>> [band_in_words(name) for name in band_names([2, 18, 65])]
+    ['under 2', '2 to 17', '18 to 64', '65 and over']
+    """
+
+    def words(band: re.Match[str]) -> str:
+        low, high = band.groups()
+        if high == "...":
+            return f"{low} and over"
+        if low == "0":
+            return f"under {high}"
+        return (
+            f"{low} to {int(high) - 1}"
+            if f"{low}{high}".isdigit() and int(high) > int(low) + 1
+            else f"{low} to under {high}"
+        )
+
+    return re.sub(r"\[([\d.]+),([\d.]+)\)", words, name)

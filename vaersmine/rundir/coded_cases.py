@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from vaersmine.arrays import Ints, Sparse, from_rows
-from vaersmine.columns import PLAIN_EVENT, PLAIN_PRODUCT
+from vaersmine.columns import CLASS, PLAIN_EVENT, PLAIN_PRODUCT
 from vaersmine.errors import VaersmineError
 from vaersmine.parallel import slices
 from vaersmine.rundir.table_names import Table
@@ -46,6 +46,31 @@ class Codes:
     @property
     def year_adds_strata(self) -> bool:
         return self.base_strata < self.strata.height
+
+    @cached_property
+    def classes(self) -> Ints:
+        """The codes that stand for each class: its own where it has rows, and else that of its one product."""
+        kind = pl.col("PRODUCT_KIND")
+        is_only = (kind == PLAIN_PRODUCT) & ~(kind == CLASS).any().over("CLASS")
+        return self.products.select((kind == CLASS) | is_only).to_series().arg_true().to_numpy()
+
+    def of_pairs(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Add the codes `product` and `event` to named pairs."""
+        products = self.products.select("PRODUCT", "PRODUCT_KIND").with_row_index("product")
+        events = self.events.select("EVENT", "EVENT_KIND").with_row_index("event")
+        coded = pairs.drop("product", "event", strict=False).join(
+            products, ["PRODUCT", "PRODUCT_KIND"], maintain_order="left"
+        )
+        return coded.join(events, ["EVENT", "EVENT_KIND"], maintain_order="left").cast(
+            {"product": pl.Int32, "event": pl.Int32}
+        )
+
+    def named(self, product: Ints, event: Ints) -> pl.DataFrame:
+        """The pairs of these codes, with their names."""
+        names = self.products.select("PRODUCT", "PRODUCT_KIND")[product].hstack(
+            self.events.select("EVENT", "EVENT_KIND")[event]
+        )
+        return names.with_columns(product=product.astype(np.int32), event=event.astype(np.int32))
 
     def require_few_products(self, setting: str) -> None:
         """For what counts every two products, whose number grows with the square."""
@@ -103,6 +128,13 @@ def links_as_rows(matrix: Sparse, row: str, column: str) -> Iterator[pl.DataFram
         lengths = np.diff(matrix.indptr[first - 1 : end + 1].clip(some.start, some.stop))
         rows = np.repeat(np.arange(first - 1, first - 1 + len(lengths), dtype=np.int32), lengths)
         yield pl.DataFrame({row: rows, column: matrix.indices[some].astype(np.int32, copy=False)})
+
+
+def item_lists(matrix: Sparse) -> pl.Series:
+    """Each row's columns, as a list."""
+    import pyarrow as pa
+
+    return pl.Series(pa.LargeListArray.from_arrays(matrix.indptr, matrix.indices.astype(np.int32)))
 
 
 def read_links(path: Path, shape: tuple[int, int]) -> Sparse:

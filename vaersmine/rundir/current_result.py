@@ -8,7 +8,7 @@ from vaersmine.paths import typed_path
 from vaersmine.rundir import PathLike
 from vaersmine.rundir.history import history_of, how_to_run, run_meant_by
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, STAGES, Manifest
-from vaersmine.rundir.result_files import RunFiles, find_result, is_table
+from vaersmine.rundir.result_files import DamagedFileError, RunFiles, find_result, is_table
 from vaersmine.settings import Settings
 from vaersmine.settings_files import read_stored
 
@@ -58,14 +58,15 @@ def changed_keys(stage: str, settings: Settings, manifest: Manifest) -> list[str
 
 
 def _read_checked(files: RunFiles, stage: str, read: Callable[[RunFiles], T]) -> T:
-    # Narratives and parsed files are most of the bytes and hold no figure, so they are hashed only if reading fails.
+    # Narratives and parsed files are most of the bytes, so they are hashed only when they are read.
     _require_stages(files, stage, lambda name: is_table(name) and not name.startswith(("narratives/", "parsed/")))
     try:
         return read(files)
-    except VaersmineError:
-        raise
-    except Exception:
-        _require_stages(files, stage, is_table)
+    except DamagedFileError as error:
+        damaged = error.name
+        for its_stage, record in files.manifest.stages().items():
+            if damaged in record.files:  # This names the command that mends it.
+                _require_stages(files, its_stage, lambda name: name == damaged)
         raise
 
 

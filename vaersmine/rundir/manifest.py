@@ -4,15 +4,16 @@ import json
 import re
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vaersmine.columns import ALL
 from vaersmine.errors import VaersmineError
-from vaersmine.fields import Kind
+from vaersmine.fields import PERIOD_FIELDS, Kind
 from vaersmine.names import fold
 from vaersmine.settings import Settings
+from vaersmine.sources.source import Words
 from vaersmine.version import __version__
 
 FORMAT_VERSION = 3  # See old_formats.py for the earlier ones.
@@ -66,9 +67,39 @@ class IngestRecord(StageRecord):
     content: dict[str, str]  # The hash of each file read, under its published name.
     reports: int
     repeated_rows: int
+    left_out: dict[str, int] = {}  # Reports that the source did not keep, under LEFT_OUT_BY_SOURCE.
     negative_ages: int
     unreadable_values: dict[str, int] = {}  # By the input's column. They are taken as unknown.
     meddra: MeddraRecord | None
+
+
+class Fate(NamedTuple):
+    """One reason why rows of the input are not counted, in the words of every output."""
+
+    words: str  # After their number.
+    remaining: str  # What is left after them.
+    cure: str
+
+    def described(self, source: Words) -> str:
+        return self.words.format(product=source.product)
+
+
+FATES = {
+    "repeated": Fate("repeated", "Distinct reports", "a row that repeats another counts once"),
+    "broken": Fate("broken", "Whole rows", "a row with too few or too many fields cannot be read"),
+    "earlier_version": Fate("superseded", "Latest versions", "only the latest version of a case counts"),
+    "deleted": Fate("deleted", "Not deleted", "the publisher has deleted the case"),
+    "follow_up": Fate("follow-up", "One report for each case", 'reports.follow_ups = "merge" counts follow-ups'),
+    "foreign": Fate("foreign", "Domestic", "reports.foreign = true counts foreign reports"),
+    "filtered": Fate("filtered out", "Not excluded by the run's filters", "the filters are set under [reports]"),
+    "filter_unknown": Fate(
+        "unknown in a field of the filter", "With the fields that the filters need", "see reports.where"
+    ),
+    "no_vaccine": Fate("no {product}", "With a product", "a report must name one"),
+    "no_term": Fate("no term", "With a term", "a report must have one outside count.exclude_events"),
+    "duplicate": Fate("probable duplicate", "Without probable duplicates", 'reports.duplicates = "keep" counts them'),
+}
+LEFT_OUT_BY_SOURCE = ("broken", "earlier_version", "deleted")
 
 
 class RowAccount(Record):
@@ -76,6 +107,9 @@ class RowAccount(Record):
 
     read: int
     repeated: int
+    broken: int = 0
+    earlier_version: int = 0
+    deleted: int = 0
     follow_up: int
     foreign: int
     filtered: int
@@ -84,6 +118,9 @@ class RowAccount(Record):
     no_term: int
     duplicate: int = 0
     counted: int
+
+    def losses(self) -> list[tuple[Fate, int]]:
+        return [(fate, count) for name, fate in FATES.items() if (count := getattr(self, name))]
 
 
 class Subset(Record):
@@ -146,7 +183,7 @@ class Manifest(Record):
     def strata(self) -> list[str]:
         """The fields of count.strata that the reports have, spelt as in their table."""
         asked: list[str] = self.settings["count"]["strata"]
-        fields = {fold(name): name for name in self.ingested.fields or asked}
+        fields = {fold(name): name for name in [*PERIOD_FIELDS, *(self.ingested.fields or asked)]}
         return [fields[fold(name)] for name in asked if fold(name) in fields]
 
     def recorded_settings(self) -> Settings:
@@ -163,6 +200,12 @@ class Manifest(Record):
 
     def notes(self) -> list[str]:
         return [note for record in self.stages().values() for note in record.notes]
+
+    def shareable_warnings(self) -> list[str]:
+        """For files that are sent on. Warnings name no folders, but those that earlier releases stored may."""
+        withheld = "An earlier release gave a warning on this run. manifest.json has it."
+        records = self.stages().values()
+        return [one if record.format_version >= 3 else withheld for record in records for one in record.warnings]
 
     def warnings(self) -> list[str]:
         return [warning for record in self.stages().values() for warning in record.warnings]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
+from vaersmine.columns import FINDING_TYPES
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.rundir.table_names import NARRATIVES, Table
 from vaersmine.sources.timing import with_timing
@@ -40,6 +41,30 @@ def _with_decoded_text(texts: pl.LazyFrame) -> pl.LazyFrame:
     return texts.select("VAERS_ID", pl.col("ORDER").fill_null(1), **decoded)
 
 
+def _without_topics(events: pl.LazyFrame) -> pl.LazyFrame:
+    codes = pl.List(pl.Int32)
+    return events.with_columns(
+        TOPIC=pl.lit(None, pl.String), members=pl.lit(None, codes), together=pl.lit(None, pl.List(codes))
+    )
+
+
+def _with_stories(findings: pl.LazyFrame) -> pl.LazyFrame:
+    """Each finding was the story of one event, under the names of its lead."""
+    rows = findings.with_columns(
+        TITLE=pl.format("{}: {}", "PRODUCT", "EVENT").first().over("SUBSET", "FINDING"),
+        STORY=pl.lit("event"),
+        FOUND_BY=pl.when("PASSES").then(pl.lit("rule")).otherwise(pl.lit("rgps")),
+    )
+    present = rows.collect_schema()
+    return rows.with_columns(
+        pl.lit(None).cast(kind).alias(name) for name, kind in FINDING_TYPES.items() if name not in present
+    )
+
+
+def _without_nan(rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows.with_columns(pl.col(pl.Float64).fill_nan(None))
+
+
 def _decoded(raw: pl.Series) -> pl.Series:
     import pyarrow as pa
 
@@ -57,12 +82,19 @@ _UPGRADES: dict[int, dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
         Table.SCORES: _with_rgps_g,
         NARRATIVES: _with_decoded_text,
     },
-    3: {},
+    3: {
+        Table.PRODUCTS: lambda products: products.with_columns(CLASS="PRODUCT", LABEL="PRODUCT"),
+        Table.EVENTS: _without_topics,
+        Table.FINDINGS: _with_stories,
+        Table.DECISIONS: lambda decisions: decisions.with_columns(INHERITED=False),
+        Table.INTERACTIONS: _without_nan,
+        Table.TOP_INTERACTIONS: _without_nan,
+    },
 }
 # For each format, the fields that a run of an earlier one may lack although its input has them.
 _FIELDS_ADDED: dict[int, list[str]] = {
-    2: [*REPORT_FIELDS, *VACCINE_FIELDS],
-    3: [],
+    2: [name for name in (*REPORT_FIELDS, *VACCINE_FIELDS) if name != "alone"],
+    3: ["alone"],
 }
 
 

@@ -1,6 +1,7 @@
 """The one reader of a run, of any format version. Nothing else knows where a table lies or how it is stored."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,15 +12,16 @@ from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
 from vaersmine.names import fold
 from vaersmine.notices import warn
 from vaersmine.rundir import PathLike, old_formats
-from vaersmine.rundir.cases import CaseReports, distinct_in_order, merge_follow_ups, reports_at
+from vaersmine.rundir.cases import CaseReports, distinct_in_order, is_received_by, merge_follow_ups, reports_at
 from vaersmine.rundir.current_result import read_current_files
 from vaersmine.rundir.decisions_file import awaits_report
 from vaersmine.rundir.history import how_to_run
-from vaersmine.rundir.manifest import FORMAT_VERSION
+from vaersmine.rundir.manifest import FORMAT_VERSION, Subset
 from vaersmine.rundir.result_files import RunFiles
 from vaersmine.rundir.table_names import NARRATIVES, Table
 from vaersmine.sources import source_named
-from vaersmine.sources.source import Words
+from vaersmine.sources.source import Source, Words
+from vaersmine.sources.timing import with_periods
 
 # SciPy is slow to load, so the methods that need it import it, and a plain query does without.
 if TYPE_CHECKING:
@@ -43,9 +45,21 @@ class StoredRun:
         return str(self._files.folder)
 
     @property
+    def source(self) -> Source:
+        return source_named(self.manifest.ingested.source)
+
+    @property
     def words(self) -> Words:
         """How text speaks of this run's data."""
-        return source_named(self.manifest.ingested.source).words
+        return self.source.words
+
+    def label(self, product: str) -> str:
+        """The name of a product, class or group for a reader."""
+        return self._labels.get(product, product)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return dict(self.read(Table.PRODUCTS).select("PRODUCT", "LABEL").iter_rows())
 
     def has(self, name: str) -> bool:
         """Whether the run has this `Table`, `Table.csv` or `Document`."""
@@ -79,7 +93,9 @@ class StoredRun:
 
     def scan(self, table: Table) -> pl.LazyFrame:
         self.require(table)
-        return old_formats.upgrade(table, self._scan(table), self._format_of(table))
+        self._files.refuse_if_damaged([table])
+        rows = old_formats.upgrade(table, self._scan(table), self._format_of(table))
+        return with_periods(rows) if table == Table.REPORTS else rows
 
     def read(self, table: Table) -> pl.DataFrame:
         return self.scan(table).collect()
@@ -142,7 +158,23 @@ class StoredRun:
     @cached_property
     def case_reports(self) -> CaseReports:
         cases, reports = (self.scan(table).select("VAERS_ID").collect() for table in (Table.CASES, Table.REPORTS))
-        return CaseReports(cases.to_series(), reports.to_series(), merged=self.settings.reports.follow_ups == "merge")
+        merged = self.settings.reports.follow_ups == "merge"
+        return CaseReports(cases.to_series(), reports.to_series(), merged, self._late_follow_ups["report"])
+
+    def as_of(self, subset: Subset) -> "StoredRun":
+        """For a period, the run with its cases as they were before any later follow-up."""
+        if subset.period_end and self.has(Table.EARLIER_VERSIONS):
+            return _RunAsOf(self._files, subset.period_end)
+        return self
+
+    def knows(self, field: str) -> bool:
+        """Whether any report has a value of this field. A file may have the column, and leave every cell empty."""
+        table = Table.REPORTS if field in self.report_fields else Table.REPORT_VACCINES
+        return field in (*self.report_fields, *self.vaccine_fields) and _has_a_value(self.scan(table), field)
+
+    def has_narratives(self) -> bool:
+        texts = self.narratives()
+        return texts is not None and _has_a_value(texts, "narrative")
 
     def cases_with_products(self, products: Sequence[int]) -> pl.Series:
         """The rows of `Table.CASES` that have any of these product codes, read without loading the others."""
@@ -156,27 +188,41 @@ class StoredRun:
         """A table of links as a 0/1 matrix, with a row for each row of the table that it links from."""
         from vaersmine.rundir.coded_cases import LINKS, read_links
 
+        self._files.refuse_if_damaged([links])
         rows, columns = (self.height(table) for table in LINKS[links].tables)
         return read_links(self._files.path(links), (rows, columns))
 
     def height(self, table: Table) -> int:
         """The number of rows, without reading them."""
-        return int(self._scan(table).select(pl.len()).collect().item())
+        return int(self.scan(table).select(pl.len()).collect().item())
 
     def narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
         """The free text of the reports with these VAERS_IDs, or of all. None where the run kept no text."""
         parts = [name for name in self._files.names() if name.startswith(f"{NARRATIVES}/")]
         if not parts:
             return None
+        self._files.refuse_if_damaged(parts)
         texts = self._scan(*parts)
         if ids is not None:
             texts = texts.filter(pl.col("VAERS_ID").is_in(ids.implode()))
         return old_formats.upgrade(NARRATIVES, texts, self._format_of(parts[0]))
 
     def counted_narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
-        """As `narratives`, without those of follow-ups unless the run merges them."""
+        """As `narratives`, without those of the follow-ups that the run does not count."""
         texts = self.narratives(ids)
-        return texts if texts is None or self.settings.reports.follow_ups == "merge" else texts.filter(ORDER=1)
+        if texts is None or self.settings.reports.follow_ups == "first":
+            return None if texts is None else texts.filter(ORDER=1)
+        return texts.join(self._late_follow_ups.lazy(), ["VAERS_ID", "ORDER"], "anti")
+
+    @property
+    def _last_day_of_follow_ups(self) -> date | None:
+        return self.settings.reports.received_to if self._format_of(Table.CASES) >= 3 else None
+
+    @cached_property
+    def _late_follow_ups(self) -> pl.DataFrame:
+        reports, day = self.scan(Table.REPORTS), self._last_day_of_follow_ups
+        late = reports.remove(is_received_by(day)) if day else reports.clear()
+        return late.select("report", "VAERS_ID", "ORDER").collect()
 
     @cached_property
     def _products_of_cases(self) -> "Sparse":
@@ -208,22 +254,41 @@ class StoredRun:
         return pl.scan_parquet([self._files.path(name) for name in names], glob=False, hive_partitioning=False)
 
 
+class _RunAsOf(StoredRun):
+    """A run that merges follow-ups, with each case's products, events and fields as they stood on one day."""
+
+    def __init__(self, files: RunFiles, day: date) -> None:
+        super().__init__(files)
+        self._day, versions = day, super().scan(Table.EARLIER_VERSIONS)
+        self._versions = versions.filter(pl.col("period") <= day, pl.col("until") > day).collect()
+
+    @property
+    def _last_day_of_follow_ups(self) -> date | None:
+        return min(self._day, self.settings.reports.received_to or self._day)
+
+    def scan(self, table: Table) -> pl.LazyFrame:
+        rows, versions = super().scan(table), self._versions.lazy()
+        if table == Table.CASES:
+            fields = versions.drop("period", "until", "product", "event")
+            return rows.with_row_index("case").update(fields, "case", include_nulls=True).drop("case")
+        if table not in (Table.PRODUCT_CASES, Table.EVENT_CASES):
+            return rows
+        item = "product" if table == Table.PRODUCT_CASES else "event"
+        then = versions.select(item, "case").explode(item).cast(pl.Int32)
+        return pl.concat([rows.join(then, "case", "anti"), then]).sort(item, "case")
+
+    def incidence(self, links: Table) -> "Sparse":
+        from vaersmine.arrays import incidence
+        from vaersmine.rundir.coded_cases import LINKS
+
+        row, column = (codes.to_numpy() for codes in self.scan(links).select(LINKS[links].columns).collect())
+        rows, columns = map(self.height, LINKS[links].tables)
+        return incidence(row, column, (rows, columns))
+
+
 def read_current(run_dir: PathLike, stage: str, read: Callable[[StoredRun], T]) -> T:
     """Call `read` on one whole result in which every stage up to `stage` is there and current."""
     return read_current_files(run_dir, stage, lambda files: read(StoredRun(files)))
-
-
-# Whether a run knows anything of a field. A file may have the column, and leave every cell of it empty.
-
-
-def has_narratives(run: StoredRun) -> bool:
-    texts = run.narratives()
-    return texts is not None and _has_a_value(texts, "narrative")
-
-
-def knows_field(run: StoredRun, name: str) -> bool:
-    """Whether any report has a value of this report field."""
-    return name in run.report_fields and _has_a_value(run.scan(Table.REPORTS), name)
 
 
 def _has_a_value(table: pl.LazyFrame, column: str) -> bool:
@@ -239,5 +304,6 @@ def read_named_file(files: RunFiles, name: str) -> pl.DataFrame:
         return StoredRun(files).read(Table(name))
     if not name.endswith(".parquet"):
         raise VaersmineError(f"{name} is not a Parquet file. Open {files.path(name)} itself.")
+    files.refuse_if_damaged([name])
     with files.path(name).open("rb") as file:
         return pl.read_parquet(file)

@@ -1,7 +1,7 @@
 """The files of one result: as they lie in a run directory, or as they are being drafted."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,11 +16,30 @@ from vaersmine.settings_files import read_stored, to_toml
 from vaersmine.sources.files.input_files import hash_file
 
 
+class DamagedFileError(VaersmineError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} of a stored run is missing or changed.")
+        self.name = name
+
+
 @dataclass
 class RunFiles:
     folder: Path
     manifest: Manifest
     moved: dict[str, Path] = field(default_factory=dict)  # Files that a writer has on their way in or out.
+    _sound: set[str] = field(default_factory=set, compare=False)  # Those whose hash has been checked.
+
+    def refuse_if_damaged(self, names: Sequence[str]) -> None:
+        """Hash each file before its first use, so that no figure or word is read from a damaged one."""
+        unchecked = [name for name in names if name not in self._sound]
+        for name, damaged in zip(unchecked, parallel_map(self._is_damaged, unchecked), strict=True):
+            if damaged:
+                raise DamagedFileError(name)
+
+    def _is_damaged(self, name: str) -> bool:
+        if name not in self._sound and not is_edited(self.path(name), name, self.manifest):
+            self._sound.add(name)
+        return name not in self._sound
 
     def names(self) -> list[str]:
         return list(self.manifest.file_hashes())
@@ -30,7 +49,7 @@ class RunFiles:
 
     def damaged_file(self, record: StageRecord, checked: Callable[[str], bool] = bool) -> str | None:
         """The first of the stage's `checked` files that is not as the stage wrote it."""
-        return next((n for n in filter(checked, record.files) if is_edited(self.path(n), n, self.manifest)), None)
+        return next((n for n in filter(checked, record.files) if self._is_damaged(n)), None)
 
 
 def find_result(folder: Path) -> RunFiles | None:
@@ -57,6 +76,9 @@ class Draft(RunFiles):
 
     def path(self, name: str) -> Path:
         return self.new_path(name) if self.new_path(name).exists() or not self.previous else self.previous.path(name)
+
+    def refuse_if_damaged(self, names: Sequence[str]) -> None:
+        """A draft's files are new, or were checked when their stage was reused."""
 
     def new_path(self, name: str) -> Path:
         return publishing.draft_folder(self.folder) / name

@@ -25,6 +25,7 @@ class Table(StrEnum):
     EVENTS = "tables/events.parquet"
     PRODUCT_CASES = "tables/product_cases.parquet"
     EVENT_CASES = "tables/event_cases.parquet"
+    EARLIER_VERSIONS = "tables/earlier_versions.parquet"
     MARGINS = "tables/margins.parquet"
     COUNTS = "tables/counts.parquet"
     TRIPLE_COUNTS = "tables/triple_counts.parquet"
@@ -45,6 +46,9 @@ class Table(StrEnum):
     DECISIONS = "tables/decisions.parquet"
     FINDING_VIEWS = "tables/finding_views.parquet"
     FINDING_CHECKS = "tables/finding_checks.parquet"
+    CLASS_NOTES = "tables/class_notes.parquet"
+    RISING = "tables/rising.parquet"
+    FOCUS = "tables/focus.parquet"
     CHECKS = "tables/checks.parquet"
     VIEW_PRIORS = "tables/view_priors.parquet"
     NARRATIVE_MATCHES = "tables/narrative_matches.parquet"
@@ -62,3 +66,4 @@ class Table(StrEnum):
 class Document(StrEnum):
     WORKBOOK = "signals.xlsx"
     PAGE = "report.html"
+    BRIEF = "tables/brief.json"  # Only in the runs of a history.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,14 +16,14 @@ if TYPE_CHECKING:
     from vaersmine.sources.files.finder import FileFinder
     from vaersmine.sources.files.input_files import InputFile
 
-# What a product is given to prevent. A source that knows it says so in these terms.
-
 
 @dataclass(frozen=True)
 class Target:
+    """What a product is given to prevent."""
+
     disease: str
     terms: str  # A regular expression that finds the disease, or its germ, in a term's name in lower case.
-    live: bool  # The product holds the living germ, or may: the disease can then be its own doing.
+    live: bool | None  # The disease can be the doing of a living germ. None where it may as well be live as not.
 
 
 def shared_targets(members: Sequence[Sequence[Target]]) -> list[Target]:
@@ -35,7 +36,7 @@ def shared_targets(members: Sequence[Sequence[Target]]) -> list[Target]:
     (True, [])
     """
     targets = dict.fromkeys(target for member in members for target in member)
-    return [target for target in targets if target.live or all(target in member for member in members)]
+    return [target for target in targets if target.live is not False or all(target in member for member in members)]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class CaseTable:
     vaccines: pl.DataFrame  # report, vaccine (a row of `products`), and vaccine fields.
     terms: pl.DataFrame  # report, term (categorical, as coded).
     repeated_rows: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)  # Reports that are not among `reports`, by their fate.
+    notes: list[str] = field(default_factory=list)
     # report, field, message: each value that could not be read, and is unknown. `count` refuses those that it rests
     # on. The field "vaccines" or "terms" marks a report whose rows of that table seem to be lost.
     bad_values: pl.DataFrame | None = None
@@ -64,24 +67,34 @@ class CaseTable:
     warnings: list[str] = field(default_factory=list)
 
 
-class Source(Protocol):
+class Source(ABC):
     """Every command imports its source, so the methods import what they need themselves."""
 
     name: str
     words: Words
-    knows_targets: bool  # Whether it can tell what its products prevent.
+    knows_targets = False  # Whether it can tell what its products prevent.
+    classes: Collection[str] = ()  # All that `class_of` can give.
+    fields: Mapping[str, Kind] | None = None  # The report fields of its runs. None where only the input can say.
 
-    @property
-    def fields(self) -> Mapping[str, Kind] | None:
-        """The report fields of its runs, or None where only the input can say."""
-
+    @abstractmethod
     def is_chosen(self, settings: IngestSettings) -> bool: ...
 
+    @abstractmethod
     def find(self, finder: FileFinder, settings: IngestSettings) -> dict[str, InputFile]:
         """The files to read among `settings.inputs`. These labels and the files' hashes identify the input."""
 
+    @abstractmethod
     def read(self, files: Mapping[str, InputFile], settings: IngestSettings, cache: FileCache) -> CaseTable:
         """Free text is too large to hold, and goes to the `cache` as it is read."""
 
     def targets(self, product: Mapping[str, str | None]) -> list[Target]:
         """What the product in this row of `CaseTable.products` is given to prevent, if the source knows."""
+        return []
+
+    def class_of(self, product: Mapping[str, str | None]) -> str | None:
+        """The class of the product in this row of `CaseTable.products`, if the source knows."""
+        return None
+
+    def label_of(self, name: str) -> str:
+        """A product's name as a reader would say it."""
+        return name

@@ -2,9 +2,16 @@
 
 import polars as pl
 
+from vaersmine.fields import PERIOD_FIELDS
+from vaersmine.names import fold
+
 # An onset later than this most likely has a mistyped date of vaccination, such as the date of birth.
 MAX_ONSET_DAYS = 3650
-MADE_FROM = {"year": {"received"}, "onset_days": {"vaccinated", "onset"}, "delay_days": {"vaccinated", "received"}}
+MADE_FROM = {
+    **{name: {"received"} for name in ("year", *PERIOD_FIELDS)},
+    "onset_days": {"vaccinated", "onset"},
+    "delay_days": {"vaccinated", "received"},
+}
 
 # FAERS's codes for the unit of an age, each with its length in hours.
 AGE_UNITS = {"DEC": 87_660.0, "YR": 8_766.0, "MON": 730.5, "WK": 168.0, "DY": 24.0, "HR": 1.0}
@@ -41,6 +48,20 @@ def with_timing(reports: pl.LazyFrame) -> pl.LazyFrame:
     }
     known = [name for name in timing if name in present or MADE_FROM.get(name, {name}) <= present]
     return reports.with_columns(timing[name].alias(name) for name in known)
+
+
+def period_name(name: str, day: pl.Expr) -> pl.Expr:
+    """The `year`, `quarter`, `month` or `week` that has the day."""
+    if name == "year":
+        return day.dt.year().alias(name)
+    return day.dt.strftime({"quarter": "%Y-Q%q", "month": "%Y-%m", "week": "%G-W%V"}[name]).alias(name)
+
+
+def with_periods(reports: pl.LazyFrame) -> pl.LazyFrame:
+    """Add the PERIOD_FIELDS, where the reports have a date of receipt and no column of that name."""
+    present = reports.collect_schema()
+    lacking = [name for name in PERIOD_FIELDS if name not in map(fold, present) and "received" in present]
+    return reports.with_columns(period_name(name, pl.col("received")) for name in lacking)
 
 
 def _days(start: pl.Expr, end: pl.Expr) -> pl.Expr:

@@ -9,7 +9,7 @@ from vaersmine.outputs.page.measures import run_methods, shown_measures
 from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import watch_names
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
-from vaersmine.outputs.provenance import input_files, shown_settings, shown_warnings
+from vaersmine.outputs.provenance import input_files, shown_settings
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import listed
 from vaersmine.rundir.reader import StoredRun
@@ -60,7 +60,7 @@ def _about(lists: SignalLists) -> Json:
     dictionary = manifest.ingested.meddra
     return {
         "rows": wording.rows_sentence(manifest),
-        "warnings": _first_remarks(shown_warnings(manifest)),
+        "warnings": _first_remarks(manifest.shareable_warnings()),
         "notes": _first_remarks(manifest.notes()),
         "strata": manifest.strata,
         "inputs": listed(input_files(manifest), 40),

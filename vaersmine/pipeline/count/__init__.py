@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 
 import polars as pl
+from scipy import sparse
 
 from vaersmine.arrays import cross_count
 from vaersmine.columns import ALL
 from vaersmine.errors import VaersmineError
-from vaersmine.methods.counts import OUTCOME_FIELDS, count_subsets, margins_to_table
+from vaersmine.methods.counts import OUTCOME_FIELDS, Counts, count_subsets, margins_to_table
 from vaersmine.methods.reports import Reports, assign_strata
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.methods.triples import expect, find_product_couples, find_triples, pairs_in_reports
 from vaersmine.names import fold, quoted, suggest
 from vaersmine.parallel import in_parallel
 from vaersmine.pipeline.count.items import Products, expand_events, name_products
-from vaersmine.pipeline.count.selection import Population, select_population
+from vaersmine.pipeline.count.selection import Population, earlier_versions, select_population
 from vaersmine.progress import announce, track
-from vaersmine.rundir.cases import is_member, member_column
-from vaersmine.rundir.coded_cases import Cases, Codes
+from vaersmine.rundir.cases import is_member, is_received_by, member_column
+from vaersmine.rundir.coded_cases import Cases, Codes, item_lists
 from vaersmine.rundir.manifest import CountRecord, Remarks, Subset
 from vaersmine.rundir.setting_conditions import field_conditions
 from vaersmine.rundir.table_names import Table
@@ -27,11 +28,12 @@ from vaersmine.settings import CountSettings
 from vaersmine.sql import Condition
 
 MAX_PERIODS = 3000
+_PERIOD = " period"  # No field has this name.
 _INTERVALS = {"year": "1y", "quarter": "1q", "month": "1mo", "week": "1w"}
 
 
 def define_subsets(
-    fields: pl.DataFrame, conditions: Mapping[str, Condition], settings: CountSettings
+    fields: pl.DataFrame, conditions: Mapping[str, Condition], ends: pl.Series | None
 ) -> tuple[list[Subset], list[pl.Series]]:
     """The subsets by name, and the columns of the cases table that say which cases they have."""
     subsets, columns = [Subset(name=ALL, reports=fields.height)], []
@@ -39,20 +41,26 @@ def define_subsets(
         holds = condition.evaluate(fields)
         subsets.append(Subset(name=name, reports=int(holds.sum()), condition_unknown=holds.null_count()))
         columns.append(holds.fill_null(False).alias(member_column(name)))
-    if settings.over_time:
-        if "received" not in fields.columns or fields["received"].is_null().all():
-            raise VaersmineError("count.over_time needs the field `received`, which the reports lack. Remove it.")
-        ends = _period_ends(fields["received"], _INTERVALS[settings.over_time], settings.over_time_from)
-        period = ends.search_sorted(fields["received"], side="left")
-        # A report without a date is in the whole, and in no period.
-        columns.append(ends.gather(period.set(fields["received"].is_null(), None)).alias("period"))
-        reports = fields["received"].drop_nulls().sort().search_sorted(ends, side="right")
+    if ends is not None:
+        columns.append(fields[_PERIOD].alias("period"))
+        reports = fields[_PERIOD].drop_nulls().sort().search_sorted(ends, side="right")
         subsets += [Subset(name=f"to {end}", period_end=end, reports=n) for end, n in zip(ends, reports, strict=True)]
     return sorted(subsets, key=lambda subset: subset.name), columns
 
 
-def _period_ends(received: pl.Series, interval: str, shown_from: date | None) -> pl.Series:
+def _period_of(ends: pl.Series) -> pl.Expr:
+    """The end of the first period that has the report. One without a date is in the whole, and in no period."""
+    received = pl.col("received")
+    return pl.lit(ends).gather(pl.when(received.is_not_null()).then(pl.lit(ends).search_sorted(received, "left")))
+
+
+def _period_ends(received: pl.Series, settings: CountSettings) -> pl.Series | None:
     """Calendar periods, and weeks that end on Sunday, up to the one with the last report."""
+    if not settings.over_time:
+        return None
+    if received.is_null().all():
+        raise VaersmineError("count.over_time needs the field `received`, which the reports lack. Remove it.")
+    interval, shown_from = _INTERVALS[settings.over_time], settings.over_time_from
     first, last = received.min(), received.max()
     assert isinstance(first, date) and isinstance(last, date)
     if shown_from and shown_from > last:
@@ -67,11 +75,11 @@ def _period_ends(received: pl.Series, interval: str, shown_from: date | None) ->
     return starts.dt.offset_by(interval) - timedelta(days=1)
 
 
-# The counts of two products with an event, and of a product with two events. Plain products and PTs only.
-
-
 def triple_counts(cases: Cases, codes: Codes) -> pl.DataFrame:
-    """`item1` to `item3` are codes, products first; so the rows are in the order of their names."""
+    """Count two products with an event, and a product with two events. Plain products and PTs only.
+
+    `item1` to `item3` are codes, products first; so the rows are in the order of their names.
+    """
     codes.require_few_products("count.dimensions = 3")
     products, events = cases.products[:, : codes.plain_products], cases.events[:, : codes.plain_events]
     stratum = codes.base_stratum[cases.stratum]
@@ -94,31 +102,58 @@ def triple_counts(cases: Cases, codes: Codes) -> pl.DataFrame:
 def run(draft: DraftRun) -> CountRecord:
     announce("Selecting reports")
     settings, remarks = draft.settings, Remarks()
-    products, terms, population, conditions = _select(draft, remarks)
-    outcomes = _outcomes(draft)
-    fields = population.fields
-    events, case_events = expand_events(draft, terms, population.terms, remarks)
-    strata, stratum = assign_strata(fields, draft.manifest.strata, settings.count.age_bands)
-    subsets, membership = define_subsets(fields, conditions, settings.count)
+    products, terms, population, where, conditions = _select(draft, remarks)
+    outcomes, fields, received = _outcomes(draft), population.fields, _dates_of_receipt(draft, population.fields)
+    ends, versions = _period_ends(received, settings.count), None
+    if ends is not None and settings.reports.follow_ups == "merge":
+        versions = earlier_versions(draft, fields, _period_of(ends), products, where)
+        fields = fields.with_columns(versions.first_periods.alias(_PERIOD))
+    elif ends is not None:
+        fields = fields.with_columns(_period_of(ends).alias(_PERIOD))
+    subsets, membership = define_subsets(fields, conditions, ends)
+
+    # Earlier versions get their events and strata as further rows after the cases.
+    every_terms = sparse.vstack([population.terms, versions.terms], format="csr") if versions else population.terms
+    every_fields = pl.concat([fields, versions.fields], how="diagonal") if versions else fields
+    events, case_events = expand_events(draft, terms, every_terms, remarks)
+    strata, stratum = assign_strata(every_fields, draft.manifest.strata, settings.count.age_bands)
+    if versions and versions.fields.height:
+        items = {"product": item_lists(versions.products), "event": item_lists(case_events[fields.height :])}
+        rows = versions.fields.select("case", "period", "until", *outcomes, stratum[fields.height :], **items)
+        draft.write(Table.EARLIER_VERSIONS, rows)
+        case_events, stratum = case_events[: fields.height], stratum[: fields.height]
 
     codes = Codes(products.table, events, strata)
     cases = Cases(fields.select("VAERS_ID", *outcomes, stratum, *membership), population.products, case_events)
     draft.write_codes(codes)
     draft.write(Table.LEFT_OUT, population.left_out)
-    in_parallel(lambda: _count_subsets(draft, cases, codes, subsets), lambda: draft.write_cases(cases))
+    if draft.has(Table.EARLIER_VERSIONS):
+        draft.write_cases(cases)
+        _count_subsets(draft, reports := Reports.of_run(draft), subsets)
+    else:
+        reports = Reports.of_cases(codes, cases)
+        in_parallel(lambda: _count_subsets(draft, reports, subsets), lambda: draft.write_cases(cases))
     if settings.count.dimensions == 3:
-        _count_triples(draft, cases, codes, subsets)
+        _count_triples(draft, reports, subsets)
     if empty := [subset.name for subset in subsets if not subset.reports]:
         remarks.notes.append(f"These subsets are empty, so they have no rows: {quoted(empty)}.")
-    received = fields.get_column("received", default=pl.Series(dtype=pl.Date)).to_frame()
     return CountRecord(
         rows=population.rows,
         cases_with_only_follow_ups=population.cases_with_only_follow_ups,
-        first_received=received.min().item(),
-        last_received=received.max().item(),
+        first_received=received.to_frame().min().item(),
+        last_received=received.to_frame().max().item(),
         subsets=subsets,
         **dict(remarks),
     )
+
+
+def _dates_of_receipt(draft: DraftRun, cases: pl.DataFrame) -> pl.Series:
+    """Those of the counted reports, merged follow-ups among them."""
+    selection = draft.settings.reports
+    if selection.follow_ups == "first" or "received" not in cases.columns:
+        return cases.get_column("received", default=pl.Series(dtype=pl.Date))
+    reports = draft.scan(Table.REPORTS).filter(is_received_by(selection.received_to))
+    return reports.join(cases.lazy(), "VAERS_ID", "semi").select("received").collect().to_series()
 
 
 def check_input(draft: DraftRun) -> None:
@@ -127,8 +162,10 @@ def check_input(draft: DraftRun) -> None:
         _select(draft, Remarks())
 
 
-def _select(draft: DraftRun, remarks: Remarks) -> tuple[Products, pl.DataFrame, Population, dict[str, Condition]]:
-    """The products, the terms, the reports to count, and the named subsets' conditions."""
+def _select(
+    draft: DraftRun, remarks: Remarks
+) -> tuple[Products, pl.DataFrame, Population, Condition | None, dict[str, Condition]]:
+    """The products, the terms, the reports to count, reports.where, and the named subsets' conditions."""
     settings = draft.settings
     where, conditions = field_conditions(settings, draft.report_fields)
     all_conditions = [*conditions.values(), *([where] if where else [])]
@@ -140,14 +177,14 @@ def _select(draft: DraftRun, remarks: Remarks) -> tuple[Products, pl.DataFrame, 
     needed = {name for condition in all_conditions for name in condition.columns}
     needed |= {*_outcomes(draft), *draft.manifest.strata, *({"year", "received"} & set(draft.report_fields))}
 
-    products = name_products(draft.read(Table.VACCINES), settings, remarks.warnings)
+    products = name_products(draft, remarks.warnings)
     terms = draft.read(Table.TERMS)
     population = select_population(draft, products, terms["EVENT"].to_list(), where, needed, remarks.warnings)
-    return products, terms, population, conditions
+    return products, terms, population, where, conditions
 
 
 def _outcomes(draft: DraftRun) -> list[str]:
-    return [name for name in OUTCOME_FIELDS.values() if name in draft.report_fields]
+    return [name for name in OUTCOME_FIELDS.values() if draft.knows(name)]
 
 
 def _refuse_unknown_strata(draft: DraftRun) -> None:
@@ -165,13 +202,15 @@ def _refuse_unknown_strata(draft: DraftRun) -> None:
 def _note_on_lacking_fields(draft: DraftRun) -> list[str]:
     needs = {name: f"strata by {name}" for name in draft.settings.count.strata if name in CountSettings().strata}
     needs |= {"year": "scores within each year", "serious": "counts of serious reports", "died": "counts of deaths"}
-    left_out = [what for name, what in needs.items() if name not in draft.report_fields]
+    unknown = set(OUTCOME_FIELDS.values()) - set(_outcomes(draft))
+    left_out = [what for name, what in needs.items() if name not in draft.report_fields or name in unknown]
     return [f"Left out, since the reports lack the fields: {', '.join(left_out)}."] if left_out else []
 
 
-def _count_subsets(draft: DraftRun, cases: Cases, codes: Codes, subsets: list[Subset]) -> None:
+def _count_subsets(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> None:
+    codes = reports.codes
     with draft.writer(Table.MARGINS) as margins_table, draft.writer(Table.COUNTS) as counts_table:
-        for counts in track(count_subsets(Reports.of_cases(codes, cases), subsets), "Counting", of=subsets):
+        for counts in track(count_subsets(reports, subsets), "Counting", of=subsets):
             pairs, subset = counts.pairs, counts.subset
             counts_table.write(with_subset(pairs, subset.name))
             margins_table.write(with_subset(margins_to_table(counts.added_margins), subset.name))
@@ -180,8 +219,9 @@ def _count_subsets(draft: DraftRun, cases: Cases, codes: Codes, subsets: list[Su
             subset.pairs = plain.height
 
 
-def _count_triples(draft: DraftRun, cases: Cases, codes: Codes, subsets: list[Subset]) -> None:
+def _count_triples(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> None:
     # Pruned counts do not add up, so here each period is counted whole.
     with draft.writer(Table.TRIPLE_COUNTS) as table:
         for subset in track(subsets, "Counting triples", of=subsets):
-            table.write(with_subset(triple_counts(cases.where(is_member(subset)), codes), subset.name))
+            cases = Counts(reports, subset).reports.cases(True).where(is_member(subset))
+            table.write(with_subset(triple_counts(cases, reports.codes), subset.name))

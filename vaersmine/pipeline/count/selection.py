@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Ints, Sparse, any_of, as_incidence, from_rows, has_any
+from vaersmine.arrays import Flags, Ints, Sparse, any_of, has_any, incidence
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS
 from vaersmine.names import match_names
 from vaersmine.parallel import in_parallel
 from vaersmine.pipeline.count.items import Products
-from vaersmine.rundir.cases import STARTS_A_CASE, merge_follow_ups
-from vaersmine.rundir.manifest import RowAccount
+from vaersmine.rundir.cases import STARTS_A_CASE, is_received_by, merge_follow_ups
+from vaersmine.rundir.manifest import LEFT_OUT_BY_SOURCE, RowAccount
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 from vaersmine.settings import SelectionSettings
@@ -68,7 +68,9 @@ class _Sieve:
 
     def __init__(self, size: int) -> None:
         self.kept = np.ones(size, bool)
-        self.dropped = dict.fromkeys(RowAccount.model_fields.keys() - {"read", "repeated", "counted"}, 0)
+        self.dropped = dict.fromkeys(
+            RowAccount.model_fields.keys() - {"read", "repeated", "counted", *LEFT_OUT_BY_SOURCE}, 0
+        )
         self.filters: list[Filter] = []
         self._failed: list[tuple[Ints, str]] = []
 
@@ -100,6 +102,8 @@ def select_population(
     run.require_fields(fields_needed)
     merge = selection.follow_ups == "merge"
     columns = sorted({"VAERS_ID", "ORDER", "report", *fields_needed, *({"domestic"} & set(run.report_fields))})
+    if merge and selection.received_to and "received" in run.report_fields:
+        reports = reports.filter(is_received_by(selection.received_to))
     fields = (merge_follow_ups(reports) if merge else reports).select(columns).collect()
     vaccines, case_terms = in_parallel(
         lambda: run.incidence(Table.REPORT_VACCINES),
@@ -107,33 +111,28 @@ def select_population(
     )
     sieve = _Sieve(fields.height)
     if merge:
-        vaccines, case_terms = (_merge_rows(links, fields["report"].to_numpy()) for links in (vaccines, case_terms))
+        rows_merged = reports.select("report", case=STARTS_A_CASE.cum_sum() - 1).collect()
+        vaccines, case_terms = merged_links(rows_merged, fields.height, vaccines, case_terms)
         sieve.dropped["follow_up"] = ingested.reports - fields.height
     else:
         sieve.keep(fields["ORDER"] == 1, "follow_up")
     only_follow_ups = fields.select((STARTS_A_CASE & (pl.col("ORDER") > 1)).sum()).item()
 
-    case_products = any_of(vaccines, products.of_vaccine)
-    if excluded := match_names(settings.count.exclude_events, terms, "count.exclude_events", warnings):
-        case_terms.data[np.isin(case_terms.indices, excluded)] = 0
-        case_terms.eliminate_zeros()
+    case_products = products.of_reports(vaccines)
+    drop_terms(case_terms, match_names(settings.count.exclude_events, terms, "count.exclude_events", warnings))
     if not selection.foreign and "domestic" in fields.columns:
         sieve.keep(fields["domestic"].fill_null(True), "foreign", ["domestic"])
     _filter_by_date(sieve, fields, selection)
-    _filter_by_product(sieve, case_products, products.table["PRODUCT"].to_list(), selection, warnings)
-    if where:
-        holds = where.evaluate(fields)
-        sieve.keep(holds.is_not_null(), "filter_unknown", where.columns)
-        sieve.keep(holds, "filtered", where.columns)
-    sieve.keep(has_any(case_products), "no_vaccine", ["vaccines"])
-    sieve.keep(has_any(case_terms), "no_term", ["terms"])
+    names = products.table["PRODUCT"].to_list()
+    _filter_by_content(sieve, fields, case_products, case_terms, names, selection, where, warnings)
     refuse_bad_values(run, fields["report"], sieve.filters, fields_needed)
     if selection.duplicates == "drop":
         _drop_duplicates(sieve, run, fields, warnings)
 
     kept = np.flatnonzero(sieve.kept)
     repeated = ingested.repeated_rows
-    rows = RowAccount(read=ingested.reports + repeated, repeated=repeated, counted=len(kept), **sieve.dropped)
+    read = ingested.reports + repeated + sum(ingested.left_out.values())
+    rows = RowAccount(read=read, repeated=repeated, counted=len(kept), **ingested.left_out, **sieve.dropped)
     if not len(kept):
         raise VaersmineError(" ".join([_nothing_left(rows, selection, run.words), *warnings]))
     left_out, fields = sieve.left_out(fields), fields.filter(sieve.kept)
@@ -142,11 +141,57 @@ def select_population(
     return Population(fields, kept_products, kept_terms, rows, only_follow_ups, left_out)
 
 
-def _merge_rows(links: Sparse, first_rows: Ints) -> Sparse:
-    """The reports of a case are adjacent, so its row runs from its first report to the next case's."""
-    merged = from_rows(np.concatenate([links.indptr[first_rows], links.indptr[-1:]]), links.indices, links.shape[1])
-    merged.sum_duplicates()
-    return as_incidence(merged)
+def merged_links(rows: pl.DataFrame, cases: int, *links: Sparse) -> list[Sparse]:
+    """Cases × items from reports × items. `rows` says which `report` is part of which `case`."""
+    parts = incidence(rows["case"].to_numpy(), rows["report"].to_numpy(), (cases, links[0].shape[0]))
+    return [any_of(parts, one) for one in links]
+
+
+def drop_terms(case_terms: Sparse, excluded: list[int]) -> None:
+    if excluded:
+        case_terms.data[np.isin(case_terms.indices, excluded)] = 0
+        case_terms.eliminate_zeros()
+
+
+@dataclass(frozen=True)
+class EarlierVersions:
+    """Counted cases as they stood before a follow-up of a later period."""
+
+    # `case`; the `period` from which the version stands, and that `until` which; and its report fields.
+    fields: pl.DataFrame
+    products: Sparse
+    terms: Sparse
+    first_periods: pl.Series  # For every counted case, the first period in which it would have been counted.
+
+
+def earlier_versions(
+    run: StoredRun, fields: pl.DataFrame, period_of: pl.Expr, products: Products, where: Condition | None
+) -> EarlierVersions:
+    """`fields` are those of the counted cases, and `period_of` gives the period of a report."""
+    settings, names = run.settings, products.table["PRODUCT"].to_list()
+    received = run.scan(Table.REPORTS).filter(is_received_by(settings.reports.received_to)).select(fields.columns)
+    reports = received.filter(pl.col("VAERS_ID").is_duplicated()).collect()
+    reports = reports.join(fields.select("VAERS_ID").with_row_index("case"), "VAERS_ID", maintain_order="left")
+    reports = reports.with_columns(since=period_of).with_columns(
+        since=pl.max_horizontal("since", pl.first("since").over("case"))
+    )
+    spans = reports.select("case", period="since").drop_nulls().unique().sort("case", "period")
+    spans = spans.with_columns(until=pl.col("period").shift(-1).over("case")).drop_nulls("until")
+    parts = spans.with_row_index("version").join(reports, "case").filter(pl.col("since") <= pl.col("period"))
+    parts = parts.sort("version", "report").with_columns(id="VAERS_ID", VAERS_ID="version")
+    versions = merge_follow_ups(parts.lazy()).with_columns(VAERS_ID="id").collect()
+
+    links = map(run.incidence, (Table.REPORT_VACCINES, Table.REPORT_TERMS))
+    vaccines, terms = merged_links(parts.select("report", case="version"), spans.height, *links)
+    drop_terms(terms, match_names(settings.count.exclude_events, run.read(Table.TERMS)["EVENT"].to_list(), "", []))
+    own_products, sieve = products.of_reports(vaccines), _Sieve(spans.height)
+    _filter_by_content(sieve, versions, own_products, terms, names, settings.reports, where, [])
+
+    # A case joins the periods after its last version that would not have been counted.
+    joins = versions.filter(~sieve.kept).group_by("case").agg(pl.max("until"))
+    first_periods = fields.select(period=period_of).to_series().scatter(joins["case"], joins["until"])
+    kept = versions.filter(sieve.kept).select("case", "period", "until", *fields.columns)
+    return EarlierVersions(kept, own_products[sieve.kept], terms[sieve.kept], first_periods)
 
 
 def _filter_by_date(sieve: _Sieve, fields: pl.DataFrame, selection: SelectionSettings) -> None:
@@ -164,15 +209,29 @@ def _filter_by_date(sieve: _Sieve, fields: pl.DataFrame, selection: SelectionSet
         sieve.keep(received <= selection.received_to, "filtered", ["received"])
 
 
-def _filter_by_product(
-    sieve: _Sieve, case_products: Sparse, names: list[str], selection: SelectionSettings, warnings: list[str]
+def _filter_by_content(
+    sieve: _Sieve,
+    fields: pl.DataFrame,
+    case_products: Sparse,
+    case_terms: Sparse,
+    names: list[str],
+    selection: SelectionSettings,
+    where: Condition | None,
+    warnings: list[str],
 ) -> None:
+    """The tests whose outcome a follow-up can change."""
     if selection.only_products:
         wanted = match_names(selection.only_products, names, "reports.only_products", warnings)
         sieve.keep(has_any(case_products[:, wanted]), "filtered", ["vaccines"])
     if selection.without_products:
         unwanted = match_names(selection.without_products, names, "reports.without_products", warnings)
         sieve.keep(~has_any(case_products[:, unwanted]), "filtered", ["vaccines"])
+    if where:
+        holds = where.evaluate(fields)
+        sieve.keep(holds.is_not_null(), "filter_unknown", where.columns)
+        sieve.keep(holds, "filtered", where.columns)
+    sieve.keep(has_any(case_products), "no_vaccine", ["vaccines"])
+    sieve.keep(has_any(case_terms), "no_term", ["terms"])
 
 
 def _drop_duplicates(sieve: _Sieve, run: StoredRun, fields: pl.DataFrame, warnings: list[str]) -> None:
@@ -193,13 +252,6 @@ def _drop_duplicates(sieve: _Sieve, run: StoredRun, fields: pl.DataFrame, warnin
 
 def _nothing_left(rows: RowAccount, selection: SelectionSettings, words: Words) -> str:
     filters = ", ".join(f"reports.{key}" for key in selection.model_dump(exclude_defaults=True))
-    causes = {
-        'are follow-ups (reports.follow_ups = "merge" counts them)': rows.follow_up,
-        "are foreign (reports.foreign = true counts them)": rows.foreign,
-        f"fail the filter (widen {filters})": rows.filtered,
-        "lack a field that the filter needs": rows.filter_unknown,
-        f"have no {words.product}": rows.no_vaccine,
-        "have no term outside count.exclude_events": rows.no_term,
-    }
-    listed = "; ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
-    return f"No report is left to count. Of {rows.read:,} {words.unit}s, {listed}."
+    causes = "; ".join(f"{count:,} {fate.described(words)} ({fate.cure})" for fate, count in rows.losses())
+    said = f"No report is left to count. Of {rows.read:,} {words.unit}s: {causes}."
+    return f"{said} The filters are {filters}." if rows.filtered else said

@@ -1,16 +1,16 @@
 """methods.md: a paragraph on this very analysis, its references, and where it stands with READUS-PV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from vaersmine.columns import ALL, NOT_PROOF
+from vaersmine.columns import ALL, NOT_PROOF, TOPIC
 from vaersmine.methods import METHODS, methods_named
 from vaersmine.outputs.provenance import input_files
 from vaersmine.phrases import counted, counted_reports, listed, setting_value, visible
 from vaersmine.questions.profile.onset_summary import LAST_DAY, MIDDAY
 from vaersmine.questions.profile.study import Study
 from vaersmine.rundir.cases import band_names
-from vaersmine.settings import Settings
+from vaersmine.settings import GroupRule, NamePattern, Settings, as_rule
 
 _READUS = "Fusaroli and others (2024), doi:10.1007/s40264-024-01421-9"
 _ANSWERED = {
@@ -97,11 +97,21 @@ def _selection(study: Study) -> Iterator[str]:
     for groups, column in ((settings.groups.products, "PRODUCT"), (settings.groups.events, "EVENT")):
         for name, members in groups.items():
             if name in study.events[column]:
-                names = [one if isinstance(one, str) else f"the names like {one.like}" for one in members]
-                yield f'The group "{name}" has the reports of any of {listed(names)}.'
+                yield f'The group "{name}" has the reports of {_rule_in_words(as_rule(members))}.'
+    if TOPIC in study.events["EVENT_KIND"]:
+        yield "Topics are vaersmine's own model-compiled sets of terms, and not MedDRA queries."
     if study.versus:
         words, reports = study.versus
         yield f"They are described beside the {counted_reports(reports, words)}.{study.overlap}"
+
+
+def _rule_in_words(rule: GroupRule) -> str:
+    def names(members: Sequence[str | NamePattern]) -> str:
+        return listed([one if isinstance(one, str) else f"the names like {one.like}" for one in members])
+
+    ways = [f"any of {names(rule.any)}"] if rule.any else []
+    ways += [" together with ".join(f"one of {names(members)}" for members in rule.together)] if rule.together else []
+    return ", or of ".join(ways) + (f", except {names(rule.except_)}" if rule.except_ else "")
 
 
 def _statistics(study: Study) -> Iterator[str]:

@@ -17,18 +17,6 @@ from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.questions.profile.onset_summary import Onset, summarise_onset
 from vaersmine.rundir.reader import StoredRun
 
-# By the run's account of its rows: what is left after each step of cleaning, and what the step takes out.
-_CLEANING = {
-    "repeated": ("Distinct reports", "repeated rows"),
-    "follow_up": ("One report for each case", "follow-ups"),
-    "foreign": ("Domestic", "foreign"),
-    "filtered": ("Not excluded by the run's filters", "filtered out"),
-    "filter_unknown": ("With the fields that the filters need", "lacking a field of the filter"),
-    "no_vaccine": ("With a product", "without a product"),
-    "no_term": ("With a term", "without a term"),
-    "duplicate": ("Without probable duplicates", "probable duplicates"),
-}
-
 
 class Step(NamedTuple):
     name: str
@@ -49,9 +37,8 @@ def flow(cases: CountedCases, chosen: CaseSet, events: str | None, studied: int)
     def add(name: str, left: int, lost_as: str = "", cleaning: bool = False) -> None:
         steps.append(Step(name, left, steps[-1].reports - left, lost_as, cleaning))
 
-    for fate, (name, lost_as) in _CLEANING.items():
-        if lost := getattr(rows, fate):
-            add(name, steps[-1].reports - lost, lost_as, cleaning=True)
+    for fate, lost in rows.losses():
+        add(fate.remaining, steps[-1].reports - lost, fate.described(cases.run.words), cleaning=True)
     add("Counted in the analysis", rows.counted)
     if cases.subset.name != ALL:
         add(f'In the subset "{cases.subset.name}"', cases.subset.reports, "outside the subset")

@@ -6,6 +6,18 @@ from vaersmine.phrases import about
 from vaersmine.review.checks import year
 from vaersmine.review.checks.interface import CAUTION, Check, Evidence, Outcome, Verdict
 
+MARK = "This {} is dominant in its years"
+
+
+def class_note(name: str, year_is_stratum: bool) -> str:
+    """What holds for all of a class's findings that have the MARK."""
+    if year_is_stratum:
+        return f"{name}: dominant, with much of the comparable reports, so little is left to compare with."
+    return (
+        f"{name}: dominant, with much of the comparable reports of those years. The excess is over other years, "
+        "when patients and reporting may have differed."
+    )
+
 
 def _judge(evidence: Evidence) -> Outcome:
     view = evidence.views["year"]
@@ -16,12 +28,8 @@ def _judge(evidence: Evidence) -> Outcome:
     def verdict(pair: int, share: float, expected: float) -> Verdict:
         if share * year.LOWEST_CEILING <= 1:
             return Verdict(pair, CAUTION, "The event is so common in its years that no ratio within them can be high.")
-        cause = f"This {evidence.words.product} makes up {min(share, 0.99):.0%} of comparable reports in its years"
-        if evidence.year_is_stratum:
-            return Verdict(pair, CAUTION, f"{cause}, so little is left to compare with, and the ratio cannot be high.")
-        consequence = "the excess is over earlier or later years, when patients and reporting may have differed"
-        within = f"within its own years, {about(expected)} would be expected"
-        return Verdict(pair, CAUTION, f"{cause}, so {consequence}; {within}.")
+        within = "" if evidence.year_is_stratum else f"; within them, {about(expected)} would be expected"
+        return Verdict(pair, CAUTION, f"{MARK.format(evidence.words.product)}{within}.")
 
     rows = pl.DataFrame([evidence.pairs["pair"], share.alias("share"), view["E"]]).filter(unjudged)
     return Outcome(verdict(*row) for row in rows.iter_rows())

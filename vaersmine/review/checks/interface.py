@@ -18,13 +18,13 @@ DOUBT, CAUTION = "doubt", "caution"
 class Evidence:
     """Some pairs of one subset. `pair` numbers them from 0."""
 
-    # Their scores and judgements, with `pair`, HOLDS, TARGET, `onset_stands_out`, and `by_rgps`: only RGPS found it.
+    # Their scores and judgements, with `pair`, HOLDS, TARGET, `onset_stands_out`, `has_pattern`, and `by_rgps`.
     pairs: pl.DataFrame
     # Pairs × cases: the reports behind each N.
     reports: Sparse
     # The report fields of the subset's cases.
     fields: pl.DataFrame
-    # The pairs' scores and HOLDS under other strata, row for row: "age" and "year".
+    # The pairs' scores and HOLDS under other strata, row for row: "age", "year" and "serious".
     views: Mapping[str, pl.DataFrame]
     # The scores and HOLDS of the pairs in the column `pair`, had they the reports in the column N.
     score_again: Callable[[pl.DataFrame], pl.DataFrame]
@@ -65,12 +65,12 @@ EXPECTED_GROWS_BY = 1.5
 
 
 def judge_in_view(pairs: pl.DataFrame, view: pl.DataFrame, among: str) -> Outcome:
-    """`among` names the view's comparison, as in "reports of the same years"."""
+    """`among` names the view's comparison, as in "reports of the same years". A pattern needs no comparison."""
     view = view[pairs["pair"]]
     grown = pl.any_horizontal(view[name] >= EXPECTED_GROWS_BY * pairs[name] for name in ("E", "E_RGPS") if name in view)
     # The count against which the pair was found.
     expected = pl.when("by_rgps").then(view.get_column("E_RGPS", default=view["E"])).otherwise(view["E"])
-    lost = pairs.with_columns(expected=expected).filter(pairs["HOLDS"] & ~view["HOLDS"], grown)
+    lost = pairs.with_columns(expected=expected).filter(pairs["HOLDS"] & ~view["HOLDS"], grown, ~pl.col("has_pattern"))
 
     def verdict(pair: int, expected: float, by_rgps: bool, onset_stands_out: bool) -> Verdict:
         adjusted = " after adjustment" if by_rgps else ""

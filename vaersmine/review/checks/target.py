@@ -1,11 +1,16 @@
 """target: the event is the disease that a live product prevents, which it can either cause or fail to prevent."""
 
-from vaersmine.review.checks.interface import CAUTION, Check, Evidence, Outcome, Verdict
+from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome, Verdict
 
 
 def _judge(evidence: Evidence) -> Outcome:
-    sentence = f"This is the {evidence.words.product}'s own disease, which a live one can cause or fail to prevent."
-    return Outcome(Verdict(pair, CAUTION, sentence) for pair in evidence.pairs.filter("TARGET")["pair"])
+    own = f"This is the {evidence.words.product}'s own disease"
+    verdicts = {
+        "live": (CAUTION, f"{own}, which a live one can cause or fail to prevent."),
+        "unsure": (DOUBT, f"{own}, and it may as well be live as not, so this may be a lack of effect."),
+    }
+    rows = evidence.pairs.select("pair", "TARGET").drop_nulls().iter_rows()
+    return Outcome(Verdict(pair, *verdicts[target]) for pair, target in rows)
 
 
 CHECK = Check("target", "Is the event the disease that a live product prevents?", ("targets",), _judge)

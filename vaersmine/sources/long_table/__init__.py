@@ -5,22 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from vaersmine.sources.source import CaseTable, Words
+from vaersmine.sources.source import CaseTable, Source, Words
 
 if TYPE_CHECKING:
-    from vaersmine.fields import Kind
     from vaersmine.settings import IngestSettings
     from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.finder import FileFinder
     from vaersmine.sources.files.input_files import InputFile
-    from vaersmine.sources.source import Target
 
 
-class LongTable:
+class LongTable(Source):
     name = "table"
     words = Words(source="", product="product", exposure="exposure")
-    knows_targets = False
-    fields: Mapping[str, Kind] | None = None
 
     def is_chosen(self, settings: IngestSettings) -> bool:
         return settings.table is not None
@@ -36,6 +32,3 @@ class LongTable:
 
         assert settings.table is not None
         return to_case_table(read_rows(list(files.values()), settings), settings.table.split, cache)
-
-    def targets(self, product: Mapping[str, str | None]) -> list[Target]:
-        return []

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from vaersmine.fields import REPORT_FIELDS, Kind, kinds_of
-from vaersmine.sources.source import CaseTable, Words
+from vaersmine.fields import REPORT_FIELDS, kinds_of
+from vaersmine.sources.source import CaseTable, Source, Words
+from vaersmine.sources.vaers.classes import CLASSES, class_of, label_of
 
 if TYPE_CHECKING:
     from vaersmine.settings import IngestSettings
@@ -16,11 +17,12 @@ if TYPE_CHECKING:
     from vaersmine.sources.source import Target
 
 
-class Vaers:
+class Vaers(Source):
     name = "vaers"
     words = Words(source="VAERS", product="vaccine", exposure="vaccination", unit="row")
     knows_targets = True
-    fields: Mapping[str, Kind] = kinds_of(REPORT_FIELDS)
+    classes = CLASSES
+    fields = kinds_of(REPORT_FIELDS)
 
     def is_chosen(self, settings: IngestSettings) -> bool:
         return True
@@ -39,3 +41,9 @@ class Vaers:
         from vaersmine.sources.vaers.prevention import targets_of
 
         return targets_of(product["type"], product["name"])
+
+    def class_of(self, product: Mapping[str, str | None]) -> str | None:
+        return class_of(product["type"], product["name"])
+
+    def label_of(self, name: str) -> str:
+        return label_of(name)

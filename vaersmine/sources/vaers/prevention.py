@@ -8,21 +8,22 @@ from typing import NamedTuple
 
 from vaersmine.sources.source import Target
 
-_ALL, _NONE = "", "(?!)"
+_ALL, _NONE, _UNBRANDED = "", "(?!)", "NO BRAND|UNKNOWN"
 
 
 class _Disease(NamedTuple):
     name: str
     terms: str
     vaccines: str  # Matches from the start of a word.
-    live: str = _NONE  # Which of those are live. Where a kind is often live, so is one with no brand.
+    live: str = _NONE  # Which of those are live.
+    unsure: str = _NONE  # Which may as well be live as not.
 
 
 _DISEASES = (
     _Disease("adenovirus infection", r"adenovir", r"ADEN", live=_ALL),
     _Disease("anthrax", r"anthrax|anthracis", r"ANTH"),
-    _Disease("chikungunya", r"chikungunya", r"CHIK", live=r"LIVE|IXCHIQ|NO BRAND|UNKNOWN"),
-    _Disease("cholera", r"cholera|vibrio", r"CHOL", live=r"^(?!.*(USP|DUKORAL))"),
+    _Disease("chikungunya", r"chikungunya", r"CHIK", live=r"LIVE|IXCHIQ", unsure=_UNBRANDED),
+    _Disease("cholera", r"cholera|vibrio", r"CHOL", live=r"LIVE|VAXCHORA", unsure=_UNBRANDED),
     # The syndrome that follows COVID-19 is also how lasting complaints after a vaccination get coded.
     _Disease("COVID-19", r"(?<!post-acute )covid|sars-cov|coronavirus", r"COVID"),
     _Disease("dengue", r"dengue", r"DENGUE|DF\b", live=_ALL),
@@ -66,7 +67,13 @@ _DISEASES = (
     _Disease("tuberculosis", r"tubercul|\bbcg|calmette", r"BCG", live=_ALL),
     _Disease("typhoid", r"(?<!para)typhoid|salmonell", r"TYP\b|TYPHOID|HEPATYP", live=r"LIVE|TY21A|VIVOTIF"),
     _Disease("chickenpox", r"varicella|zoster|post ?herpetic", r"VARICELLA(?!.ZOSTER)|VARCEL|MMRV", live=_ALL),
-    _Disease("shingles", r"zoster|post ?herpetic", r"ZOSTER|VARZOS", live=r"^(?!.*(SHINGRIX|RECOMBINANT))"),
+    _Disease(
+        "shingles",
+        r"zoster|post ?herpetic",
+        r"ZOSTER|VARZOS",
+        live=r"LIVE|ZOSTAVAX",
+        unsure=r"^(?!.*(SHINGRIX|RECOMBINANT))",
+    ),
     _Disease("chickenpox", r"varicella", r"ZOSTER LIVE|ZOSTAVAX", live=_ALL),
     _Disease("yellow fever", r"yellow fever", r"YELLOW FEVER|YF\b", live=_ALL),
 )
@@ -80,7 +87,13 @@ def targets_of(vaccine_type: str | None, name: str | None) -> list[Target]:
     """
     words = f"{vaccine_type or ''}: {name or ''}".upper()
     return [
-        Target(disease.name, disease.terms, live=bool(re.search(disease.live, words)))
+        Target(disease.name, disease.terms, _is_live(disease, words))
         for disease in _DISEASES
         if re.search(rf"\b(?:{disease.vaccines})", words)
     ]
+
+
+def _is_live(disease: _Disease, words: str) -> bool | None:
+    if re.search(disease.live, words):
+        return True
+    return None if re.search(disease.unsure, words) else False

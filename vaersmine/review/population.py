@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse, at_entries, incidence, row_of_entries
-from vaersmine.columns import PAIR_KEYS, PLAIN_EVENT
+from vaersmine.arrays import Ints, Sparse, any_of, at_entries, count_by, incidence, row_of_entries, sets_matrix
+from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_EVENT
 from vaersmine.methods.reports import Reports
+from vaersmine.methods.two_sides import count_events
 from vaersmine.parallel import in_parallel
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.table_names import Table
 from vaersmine.sources.term_words import names_a_failure
 
 
@@ -57,7 +59,9 @@ def other_products(pairs: pl.DataFrame, reports: Sparse, products: Sparse, codes
     return rows.filter(pl.col("other") != pl.col("product"), ~is_member).drop("other", "product")
 
 
+FIRST_DOSE, LATER_DOSE = 1, 2
 _FIELDS = ("VAERS_ID", "age", "year", "state", "received", "onset_days", "delay_days", "duplicate_of")
+_IF_KNOWN = ("sex", "serious", "alone")
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,12 @@ class Population:
     cases: Cases
     fields: pl.DataFrame  # Row for row with the cases.
     strata: list[str]  # The run's.
+    doses: Sparse | None  # Cases × products: FIRST_DOSE or LATER_DOSE. None where no dose is known.
     n: Sparse | None = None  # N as events × products, which the views need not count again.
 
     @classmethod
     def read(cls, run: StoredRun) -> "Population":
-        return cls(run.codes, *in_parallel(run.cases, lambda: _read_fields(run)), run.manifest.strata)
+        return cls(run.codes, *in_parallel(run.cases, lambda: _read_fields(run)), run.manifest.strata, _read_doses(run))
 
     @classmethod
     def read_for_event(cls, run: StoredRun, event: int) -> "Population":
@@ -79,25 +84,36 @@ class Population:
         rows = run.cases_with_events([event]).to_numpy()
         events = incidence(rows, 0 * rows, (cases.fields.height, 1))
         codes = replace(run.codes, events=run.codes.events[[event]])
-        return cls(codes, replace(cases, events=events), fields, run.manifest.strata)
+        return cls(codes, replace(cases, events=events), fields, run.manifest.strata, _read_doses(run))
 
     def of_subset(self, subset: Subset, n: Sparse | None = None) -> "Population":
-        cases = self.cases.where(is_member(subset))
-        fields = self.fields if cases is self.cases else self.fields[self.cases.rows(is_member(subset))]
-        return replace(self, cases=cases, fields=fields, n=n)
+        rows = self.cases.rows(is_member(subset))
+        return replace(self if len(rows) == self.fields.height else self.only(rows), n=n)
+
+    def only(self, rows: Ints) -> "Population":
+        cases = Cases(self.cases.fields[rows], self.cases.products[rows], self.cases.events[rows])
+        doses = None if self.doses is None else self.doses[rows]
+        return replace(self, cases=cases, fields=self.fields[rows], doses=doses, n=None)
+
+    def shuffled(self, age_bands: list[float], seed: int) -> "Population":
+        """Each report gets the events of another of its age band, sex and seriousness."""
+        alike = [name for name in dict.fromkeys([*self.strata, "age", "sex", "serious"]) if name in self.fields]
+        events = self.stratified(alike, age_bands).shuffled(Subset(name=ALL, reports=0), seed).cases(True).events
+        return replace(self, cases=replace(self.cases, events=events), n=None)
+
+    def codes_of(self, value: pl.Expr, cells: int) -> Ints:
+        """A number below `cells` for each report, or `cells` itself where it is unknown."""
+        codes = self.fields.with_columns(code=value.cast(pl.Int32).fill_null(cells))["code"]
+        return codes.to_numpy()
+
+    def flag(self, name: str) -> pl.Expr:
+        """As 0 or 1, and 0 where the reports lack the field."""
+        return pl.col(name).fill_null(False).cast(pl.Int32) if name in self.fields else pl.lit(0)
 
     def stratified(self, strata: list[str], age_bands: list[float]) -> Reports:
         # No view needs the counts of serious and fatal reports again.
         cases = replace(self.cases, fields=self.cases.fields.select("VAERS_ID"))
         return Reports.of_cases(self.codes, cases).stratified(self.fields, strata, age_bands)
-
-    def with_codes(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        products = self.codes.products.select("PRODUCT", "PRODUCT_KIND").with_row_index("product")
-        events = self.codes.events.select("EVENT", "EVENT_KIND").with_row_index("event")
-        coded = pairs.join(products, ["PRODUCT", "PRODUCT_KIND"], maintain_order="left")
-        return coded.join(events, ["EVENT", "EVENT_KIND"], maintain_order="left").cast(
-            {"product": pl.Int32, "event": pl.Int32}
-        )
 
     def reports_of(self, pairs: pl.DataFrame) -> Sparse:
         """Pairs × cases, for distinct pairs with their codes."""
@@ -105,11 +121,41 @@ class Population:
         return reports_of_pairs(product, event, self.cases.products, self.cases.events)
 
     def ids_behind(self, pairs: pl.DataFrame) -> pl.Series:
-        reports = self.reports_of(self.with_codes(pairs.select(PAIR_KEYS).unique()))
+        reports = self.reports_of(self.codes.of_pairs(pairs.select(PAIR_KEYS).unique()))
         return self.fields["VAERS_ID"].filter(reports.sum(axis=0) > 0)
 
 
 def _read_fields(run: StoredRun) -> pl.DataFrame:
     wanted = dict.fromkeys([*_FIELDS, *run.manifest.strata])
+    wanted |= dict.fromkeys(name for name in _IF_KNOWN if run.knows(name))
     fields = run.case_fields([name for name in wanted if name in run.report_fields])
     return fields.with_columns(tells_of_failure(run, fields.height))
+
+
+def product_rows(run: StoredRun, field: str) -> pl.DataFrame:
+    """`case`, the code of a plain `product`, and each known value of one of the products' own fields."""
+    rows = run.scan(Table.REPORT_VACCINES).select("report", "vaccine", field).drop_nulls().collect()
+    names = run.codes.products["PRODUCT"][: run.codes.plain_products]
+    code = run.read(Table.VACCINES)[run.settings.count.product].replace_strict(names, range(len(names)), default=None)
+    product = code.cast(pl.Int32).gather(rows["vaccine"]).alias("product")
+    return rows.select(run.case_reports.cases_of(rows["report"]), product, field).drop_nulls()
+
+
+def _read_doses(run: StoredRun) -> Sparse | None:
+    """A class or group has a later dose where any of its members on the report has."""
+    if not run.knows("vax_dose"):
+        return None
+    rows, products = product_rows(run, "vax_dose"), run.codes.products
+    members = [codes or [own] for own, codes in enumerate(products["members"].to_list())]
+    shape, stands_for = (run.height(Table.CASES), products.height), sets_matrix(members, products.height)
+    known, later = (
+        any_of(incidence(some["case"].to_numpy(), some["product"].to_numpy(), shape), stands_for)
+        for some in (rows, rows.filter(pl.col("vax_dose") > 1))
+    )
+    return known + later
+
+
+def count_in_cells(pairs: pl.DataFrame, reports: Sparse, products: Sparse, cell: Ints, cells: int) -> tuple[Ints, Ints]:
+    """Pairs × cells, twice: the pair's reports, and its product's others. A report whose cell is `cells` is in none."""
+    own = count_events(reports, np.arange(len(cell)), cell, cells + 1)[:, :cells].toarray().astype(np.int64)
+    return own, count_by(cell, cells + 1, products)[:cells].T.toarray()[pairs["product"].to_numpy()] - own
