@@ -1,3 +1,4 @@
+from .commands.brief import brief as brief
 from .commands.calibrate import calibrate as calibrate
 from .commands.cases import cases as cases
 from .commands.compare import compare as compare
@@ -6,14 +7,17 @@ from .commands.diff import diff as diff
 from .commands.explain import explain as explain
 from .commands.findings import findings as findings
 from .commands.fit import fit as fit
+from .commands.groups import groups as groups
 from .commands.ingest import ingest as ingest
 from .commands.profile import profile as profile
 from .commands.query import query as query
+from .commands.rates import rates as rates
 from .commands.report import report as report
 from .commands.run import run as run
 from .commands.run import run_history as run_history
 from .commands.scan import scan as scan
 from .commands.score import score as score
+from .commands.tabulate import tabulate as tabulate
 from .errors import DirectoryBusyError as DirectoryBusyError
 from .errors import VaersmineError as VaersmineError
 from .errors import VaersmineNotice as VaersmineNotice

@@ -80,6 +80,7 @@ STANDINGS = {
 }
 
 SUPPORTS = ("onset", "dose")
+ONSETS_STAND_OUT_BELOW = 0.01  # For ONSET_P.
 RECENT_DAYS = 28
 
 _FINDINGS = {

@@ -12,6 +12,13 @@ class DirectoryBusyError(VaersmineError):
     """Another process is writing to the run directory or history."""
 
 
+class PendingAlert(Exception):
+    """A history has news that no job has yet signalled by its exit status. Its marker goes as the job exits."""
+
+    def __init__(self, marker: Path) -> None:
+        self.marker = marker
+
+
 class VaersmineWarning(UserWarning):
     """What a command prints on stderr as a warning: something that the user may want to correct."""
 

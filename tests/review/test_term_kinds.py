@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.dumps import Report, random_reports
-from vaersmine.review.term_kinds import with_term_kinds
+from vaersmine.review.term_kinds import classify_terms
 from vaersmine.settings import ReportSettings
 from vaersmine.sources.vaers.prevention import targets_of
 
@@ -18,7 +18,7 @@ TARGETS = {
 
 def judged(product, event, event_kind="PT", overrides=None):
     pair = pl.DataFrame({"PRODUCT": [product], "EVENT": [event], "EVENT_KIND": [event_kind]})
-    return with_term_kinds(pair, TARGETS, overrides or {}).select("TERM_KIND", "TARGET").row(0)
+    return classify_terms(pair, TARGETS, overrides or {}).select("TERM_KIND", "TARGET").row(0)
 
 
 @pytest.mark.parametrize(

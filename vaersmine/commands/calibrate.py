@@ -10,98 +10,70 @@ from typer import Option
 
 from vaersmine.columns import COLUMN_NEEDS, PAIR_KEYS
 from vaersmine.commands import options
-from vaersmine.commands.arguments import Count, Names, find_columns, python_function
+from vaersmine.commands.interface import Answer, find_columns, lookup, table_answer
 from vaersmine.commands.selection import find_subset
-from vaersmine.commands.terminal.console import progress_bar, say
-from vaersmine.commands.terminal.tables import Format, print_rows, remark
 from vaersmine.methods.analysis import analyse
 from vaersmine.methods.judgements import passes
 from vaersmine.methods.reports import Reports
 from vaersmine.notices import notice
 from vaersmine.phrases import counted
 from vaersmine.progress import track
-from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
+from vaersmine.review.findings import clinical_patterns
+from vaersmine.review.population import Population
 from vaersmine.rundir.manifest import Subset
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.settings import Settings
 
 SHUFFLES = 20
 _READING = (
     "EXPECTED is the mean, and LOWEST and HIGHEST the range, over {shuffles} of the terms between reports "
-    "of the same stratum, in which no product goes with any event.",
+    "of the same stratum, in which no product goes with any event. For patterns, they are also as serious.",
     "This measures chance, and no bias of reporting: a pair beyond it is still no proof of cause. For a score that "
     "ignores the strata, such as a crude PRR, EXPECTED also holds the pairs that the strata explain.",
 )
 
 
-@python_function
+@lookup("score", slow=True)
 def calibrate(
-    run_dir: PathLike = DEFAULT_RUN_DIR,
+    run: StoredRun,
     *,
-    shuffles: Annotated[int, Field(ge=1)] = SHUFFLES,
-    subset: str | None = None,
-    limit: Count | None = None,
-    columns: Names | None = None,
-) -> pl.DataFrame:
+    shuffles: Annotated[
+        int, Field(ge=1), Option(min=1, metavar="N", help="More take longer, and give a surer mean.")
+    ] = SHUFFLES,
+    subset: options.Subset = None,
+    limit: options.Limit = None,
+    columns: options.Columns = None,
+    output: options.Output = None,
+    force: options.Force = False,
+) -> Answer[pl.DataFrame]:
     """How many pairs the run's lists would hold by chance alone.
 
     Each shuffle hands every report's terms to a report of the same stratum, and the run's analysis is done again.
     Shuffles are seeded, and the run is not changed. This measures chance, and no bias of reporting. For a score
     that ignores the strata, such as a crude PRR, the pairs expected also hold those that the strata explain.
 
-    Parameters
-    ----------
-    run_dir : path
-        A run directory, or a history.
-    shuffles : int
-        How many.
-    subset : str, optional
-        A named subset or a period, whose reports alone are shuffled. By default "all".
-    limit : int, optional
-        At most this many rows.
-    columns : str or list of str, optional
-        Only these columns.
-
     Returns
     -------
     polars.DataFrame
-        LIST is "rule", "rgps_only", a watch list's name, or with count.over_time "rule at any look". OBSERVED is
-        its number of pairs. EXPECTED, LOWEST and HIGHEST are the mean and the range of that number over the shuffles.
+        LIST is "rule", "rgps_only", "pattern", a watch list's name, or with count.over_time "rule at any look".
+        OBSERVED is its number of pairs. EXPECTED, LOWEST and HIGHEST are that number's mean and range over the
+        shuffles.
 
     Examples
     --------
     >>> vaersmine.calibrate("demo-run", shuffles=2, columns="LIST,EXPECTED").row(0)
     ('rule', 0.0)
     """
-    chosen = find_columns(columns, ["LIST", "OBSERVED", "EXPECTED", "LOWEST", "HIGHEST"])
-    lists = read_current(run_dir, "score", lambda run: _Lists(run, find_subset(run, subset)))
-    names, observed = zip(*lists.sizes(lists.reports), strict=True)
-    by_chance = np.array(
-        [
-            [size for _, size in lists.sizes(lists.reports.shuffled(lists.subset, seed))]
-            for seed in track(range(shuffles), "Shuffling", of=range(shuffles))
-        ]
-    )
+    find_columns(columns, ["LIST", "OBSERVED", "EXPECTED", "LOWEST", "HIGHEST"])  # Before the long wait.
+    lists = _Lists(run, find_subset(run, subset))
+    names, observed = zip(*lists.sizes(seed=None), strict=True)
+    seeds = track(range(shuffles), "Shuffling", of=range(shuffles))
+    by_chance = np.array([[size for _, size in lists.sizes(seed)] for seed in seeds])
     figures = {"EXPECTED": by_chance.mean(axis=0), "LOWEST": by_chance.min(axis=0), "HIGHEST": by_chance.max(axis=0)}
-    return pl.DataFrame({"LIST": names, "OBSERVED": observed, **figures}).select(chosen or pl.all())[:limit]
-
-
-def command(
-    shuffles: Annotated[int, Option(min=1, metavar="N", help="More take longer, and give a surer mean.")] = SHUFFLES,
-    subset: options.SubsetName = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    format: options.OutputFormat = Format.table,
-    run_dir: options.RunDir = DEFAULT_RUN_DIR,
-) -> None:
-    with progress_bar():
-        rows = calibrate(run_dir, shuffles=shuffles, subset=subset, columns=columns)
-    print_rows(rows, format, limit=limit)
-    if format == Format.table:
-        say()
-    for paragraph in _READING:
-        remark(paragraph.format(shuffles=counted(shuffles, "shuffle")), format)
+    rows = pl.DataFrame({"LIST": names, "OBSERVED": observed, **figures})
+    reading = [paragraph.format(shuffles=counted(shuffles, "shuffle")) for paragraph in _READING]
+    return table_answer(rows, limit, columns, remarks=reading).saved_to(output, force)
 
 
 class _Lists:
@@ -115,13 +87,17 @@ class _Lists:
         self._looks = [one for one in record.subsets if one.period_end] if subset == record.whole else []
         self._is_shown = ~pl.col("EVENT").is_in(run.hidden_events)
 
-        self.reports = Reports.of_cases(run.codes, run.cases())
-        if not any(name.endswith("_YEAR") for name in self._columns):
-            self.reports = self.reports.without_year_view()
+        self._run, self._reports = run, Reports.of_run(run.as_of(subset))
+        if not (self._reports.as_of or any(name.endswith("_YEAR") for name in self._columns)):
+            self._reports = self._reports.without_year_view()
+        has_patterns = all(map(run.knows, ("vax_dose", "onset_days", "alone")))
+        self._population = Population.read(run.as_of(subset)).of_subset(subset) if has_patterns else None
         if run.has_outdated_rgps:
             notice("This run's RGPS is that of an earlier release. OBSERVED is by today's, as the shuffles are.")
 
-    def sizes(self, reports: Reports) -> Iterator[tuple[str, int]]:
+    def sizes(self, seed: int | None) -> Iterator[tuple[str, int]]:
+        """Of the reports as they are, or in the shuffle with this seed."""
+        reports = self._reports if seed is None else self._reports.shuffled(self.subset, seed)
         scores = analyse(reports, self._settings_for([*self._columns, *self._rgps_only]), self.subset).scores
         shown = scores.filter(self._is_shown)
         yield "rule", int(passes(shown, self._rule).sum())
@@ -129,6 +105,9 @@ class _Lists:
             yield "rule at any look", self._passing_at_any_look(reports)
         if self._rgps_only:
             yield "rgps_only", int(shown["RGPS_ONLY"].sum())
+        if population := self._population:
+            population = population if seed is None else population.shuffled(self._settings.count.age_bands, seed)
+            yield "pattern", clinical_patterns(self._run, population).height
         for name, condition in self._watch.items():
             yield name, int(passes(scores, condition).sum())
 

@@ -1,10 +1,11 @@
 """The entry point: commands loaded on demand, warnings on stderr, and errors as a message and an exit status."""
 
 import gc
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -13,11 +14,11 @@ from vaersmine import notices
 from vaersmine.columns import NOT_PROOF
 from vaersmine.commands import COMMANDS
 from vaersmine.commands.terminal.console import guard_streams, tell, tell_warning
-from vaersmine.errors import DirectoryBusyError, VaersmineError
+from vaersmine.errors import DirectoryBusyError, PendingAlert, VaersmineError
 from vaersmine.parallel import tune_heap
 from vaersmine.version import __version__
 
-BAD_INPUT, BUSY = 2, 75
+BAD_INPUT, NEW_SIGNALS, BUSY = 2, 3, 75
 
 
 class _LazyCommands(TyperGroup):
@@ -32,8 +33,8 @@ class _LazyCommands(TyperGroup):
         if (name := args[0]) in COMMANDS:
             module = import_module(f"vaersmine.commands.{name}")
             single = typer.Typer(add_completion=False, rich_markup_mode=None)
-            described = "\n\n".join(filter(None, [COMMANDS[name], getattr(module, "HELP", None)]))
-            single.command(name, help=described, epilog=getattr(module, "EPILOG", None))(module.command)
+            command = getattr(module, "command_line", None) or getattr(module, name).command_line()
+            single.command(name, help=COMMANDS[name], epilog=getattr(module, "EPILOG", None))(command)
             self.add_command(typer.main.get_command(single))
         return super().resolve_command(ctx, args)
 
@@ -65,11 +66,14 @@ def _options(
     pass
 
 
-def run_command(arguments: Sequence[str] | None = None) -> None:
+def run_command(arguments: Sequence[str] | None = None, exit_at_once: Callable[[int], NoReturn] = sys.exit) -> None:
     """Ends with `SystemExit`."""
     try:
         with notices.listening(tell_warning):
             app(arguments, prog_name="vaersmine")
+    except PendingAlert as alert:
+        alert.marker.unlink()
+        exit_at_once(NEW_SIGNALS)
     except VaersmineError as error:
         tell(f"Error: {error}")
         sys.exit(BUSY if isinstance(error, DirectoryBusyError) else BAD_INPUT)
@@ -80,6 +84,6 @@ def main() -> None:
     tune_heap()
     guard_streams()
     try:
-        run_command()
+        run_command(exit_at_once=os._exit)  # No kill can then fall between an alert's marker and its status.
     finally:
         gc.freeze()  # Likewise at exit.

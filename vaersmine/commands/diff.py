@@ -1,42 +1,39 @@
 """diff: what changed between two runs."""
 
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import polars as pl
 from typer import Argument, Option
 
+from vaersmine.columns import ADJUSTED_LIMIT, NOT_PROOF, STRENGTH_COLUMNS
 from vaersmine.commands import options
-from vaersmine.commands.arguments import Count, Names, find_columns, narrowed, python_function
-from vaersmine.commands.terminal.changes import show_difference
-from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, Format, print_rows
+from vaersmine.commands.interface import Answer, python_function, table_answer
+from vaersmine.commands.terminal.console import say
+from vaersmine.commands.terminal.pairs import pair_names
+from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, say_cut_short, show_grid
 from vaersmine.notices import warn
-from vaersmine.pipeline.changes import Difference, compare
+from vaersmine.phrases import number
+from vaersmine.pipeline.changes import comparability_notes, pair_changes
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.reader import StoredRun, read_current
+
+_LISTS = {"CHANGE": "signals", "RGPS_ONLY_CHANGE": "RGPS_ONLY pairs"}
+_CHANGES = ("new", "gone", "continuing")
 
 
 @python_function
 def diff(
-    old_run: PathLike,
-    new_run: PathLike,
+    old_run: Annotated[PathLike, Argument(metavar="OLD_RUN", help="The earlier run directory.")],
+    new_run: Annotated[PathLike, Argument(metavar="NEW_RUN", help="The later one.")],
     *,
-    all_pairs: bool = False,
-    limit: Count | None = None,
-    columns: Names | None = None,
-) -> pl.DataFrame:
+    all_pairs: Annotated[bool, Option("--all", help="Every pair, also those on no list in either run.")] = False,
+    limit: options.Limit = None,
+    columns: options.Columns = None,
+    output: options.Output = None,
+    force: options.Force = False,
+) -> Answer[pl.DataFrame]:
     """What changed between two runs. It warns of lost reports, and of settings that differ.
-
-    Parameters
-    ----------
-    old_run, new_run : path
-        Run directories.
-    all_pairs : bool
-        Every pair, also those on no list in either run.
-    limit : int, optional
-        At most this many rows.
-    columns : str or list of str, optional
-        Only these columns.
 
     Returns
     -------
@@ -48,29 +45,41 @@ def diff(
     >>> vaersmine.diff("demo-run", "demo-run")["CHANGE"].drop_nulls().unique().to_list()
     ['continuing']
     """
-    difference = _compare(old_run, new_run)
-    warn(*difference.notes)
-    pairs = difference.pairs if all_pairs else difference.listed
-    return narrowed(pairs, columns, limit)
+
+    def compare(old: StoredRun) -> tuple[pl.DataFrame, list[str]]:
+        return read_current(new_run, "report", lambda new: (pair_changes(old, new), comparability_notes(old, new)))
+
+    pairs, notes = read_current(old_run, "report", compare)
+    warn(*notes)
+    pairs = pairs if all_pairs else pairs.filter(pl.any_horizontal(pl.col(*_LISTS).is_not_null()))
+    show = partial(_show_difference, pairs, ROWS_IN_A_TABLE if limit is None else limit)
+    return table_answer(pairs, limit, columns, show=show, if_empty="Neither run lists a pair.").saved_to(output, force)
 
 
-def command(
-    old_run: Annotated[Path, Argument(metavar="OLD_RUN")],
-    new_run: Annotated[Path, Argument(metavar="NEW_RUN")],
-    all_pairs: Annotated[bool, Option("--all", help="Every pair, also those on no list in either run.")] = False,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    format: options.OutputFormat = Format.table,
-) -> None:
-    difference = _compare(old_run, new_run)
-    pairs = difference.pairs if all_pairs else difference.listed
-    chosen = find_columns(columns, pairs.columns)
-    if format == Format.table and not chosen:
-        show_difference(pairs, difference.notes, ROWS_IN_A_TABLE if limit is None else limit)
-    else:
-        warn(*difference.notes)
-        print_rows(pairs, format, limit=limit, columns=chosen, if_empty="Neither run lists a pair.")
+def _show_difference(pairs: pl.DataFrame, most: int) -> None:
+    for column, name in _LISTS.items():
+        counts = ", ".join(f"{(pairs[column] == change).sum():,} {change}" for change in _CHANGES)
+        say(f"{name[0].upper()}{name[1:]}: {counts}.")
+    for column, name in _LISTS.items():
+        for change in _CHANGES:
+            _show_changes(f"{change.capitalize()} {name}", pairs.filter(pl.col(column) == change), column, most)
+    _show_changes("On neither list", pairs.filter(pl.all_horizontal(pl.col(*_LISTS).is_null())), "CHANGE", most)
+    say()
+    say("N goes from old to new by reports added (+), deleted (-) and recoded (~).")
+    say(NOT_PROOF)
 
 
-def _compare(old_run: PathLike, new_run: PathLike) -> Difference:
-    return read_current(old_run, "report", lambda old: read_current(new_run, "report", lambda new: compare(old, new)))
+def _show_changes(title: str, pairs: pl.DataFrame, column: str, most: int | None) -> None:
+    if pairs.is_empty():
+        return
+    candidates = (ADJUSTED_LIMIT, *STRENGTH_COLUMNS) if column == "RGPS_ONLY_CHANGE" else STRENGTH_COLUMNS
+    score = next(name for name in candidates if {f"{name}_OLD", f"{name}_NEW"} <= set(pairs.columns))
+    rows = pairs.sort(
+        pl.coalesce(f"{score}_NEW", f"{score}_OLD"), descending=True, nulls_last=True, maintain_order=True
+    )[:most].to_dicts()
+    figures = {"N old": "N_OLD", "+": "N_ADDED", "-": "N_DELETED", "~": "N_RECODED", "N new": "N_NEW"}
+    figures |= {f"{score} old": f"{score}_OLD", "new": f"{score}_NEW"}
+    say()
+    say(title, "bold")
+    show_grid(pair_names(rows), {header: [number(row[name]) for row in rows] for header, name in figures.items()})
+    say_cut_short(len(rows), pairs.height)

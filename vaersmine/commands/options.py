@@ -1,19 +1,21 @@
-"""The options that several commands share, and the completion of names in the shell."""
+"""The arguments that several commands share, each with its type and its option, and the completion of names."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from textwrap import fill
 from typing import Annotated
 
+from pydantic import Field
 from typer import Argument, Context, Option
 
+from vaersmine import settings_files
 from vaersmine.columns import EVENT_KINDS
 from vaersmine.commands.terminal.tables import Format
 from vaersmine.errors import VaersmineError
 from vaersmine.names import plain_words
-from vaersmine.rundir import DEFAULT_RUN_DIR
+from vaersmine.rundir import DEFAULT_RUN_DIR, InputPaths, PathLike
 from vaersmine.rundir.reader import StoredRun, read_current
 from vaersmine.rundir.table_names import Table
+from vaersmine.settings import CountSettings
 
 
 def complete_product(ctx: Context, incomplete: str) -> list[str]:
@@ -50,27 +52,27 @@ def _names(ctx: Context, read: Callable[[StoredRun], list[str]]) -> list[str]:
         return []
 
 
-# The options that several commands share. Each but `RunDir` and `OutputFormat` defaults to None.
-
-
 _HELP_WIDTH = 76
 _NAME = "name or part of it, whatever the case, accents, punctuation or spelling. Repeatable."
 
-Inputs = Annotated[list[str] | None, Argument(metavar="INPUT", help="Files, archives, or folders of them.")]
-RunDir = Annotated[Path, Option("--run-dir", "-d", metavar="DIR", help="The run directory.")]
-Config = Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="A TOML file of settings.")]
-Overrides = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="One setting, as TOML or a bare word. Repeatable."),
-]
+Names = str | Sequence[str]  # One, or several, which mean any of them.
 
-# For a command that requires them: `product: Annotated[list[str], PRODUCT]`.
-PRODUCT = Option("--product", metavar="NAME", help=f"A product's {_NAME}", autocompletion=complete_product)
-EVENT = Option("--event", metavar="NAME", help=f"An event's {_NAME}", autocompletion=complete_event)
-Products = Annotated[list[str] | None, PRODUCT]
-Events = Annotated[list[str] | None, EVENT]
+INPUTS = Argument(metavar="INPUT", help="Files, archives, or folders of them.")
+CONFIG = Option("--config", "-c", metavar="FILE", help="A TOML file of settings.")
+OVERRIDES = Option("--set", metavar="KEY=VALUE", help="One setting, as TOML or a bare word. Repeatable.")
+Inputs = Annotated[InputPaths, INPUTS]
+Config = Annotated[PathLike | None, CONFIG]
+Overrides = Annotated[settings_files.Overrides, OVERRIDES]
+RunDir = Annotated[PathLike, Option("--run-dir", "-d", metavar="DIR", help="The run directory.")]
+
+_PRODUCT = Option("--product", metavar="NAME", help=f"A product's or class's {_NAME}", autocompletion=complete_product)
+_EVENT = Option("--event", metavar="NAME", help=f"An event's or topic's {_NAME}", autocompletion=complete_event)
+Products = Annotated[Names | None, _PRODUCT]
+RequiredProducts = Annotated[Names, _PRODUCT]
+Events = Annotated[Names | None, _EVENT]
+RequiredEvents = Annotated[Names, _EVENT]
 Versus = Annotated[
-    list[str] | None,
+    Names | None,
     Option("--versus", metavar="NAME", help="A product to compare with. Repeatable.", autocompletion=complete_product),
 ]
 FieldCondition = Annotated[
@@ -79,8 +81,13 @@ FieldCondition = Annotated[
         "--where", metavar="SQL", help='A condition on report and vaccine fields, such as "age < 30 AND vax_dose = 2".'
     ),
 ]
+By = Annotated[Names | None, Option("--by", metavar="FIELDS", help="A field, or several joined by commas.")]
+AgeBands = Annotated[
+    str | Sequence[float | str] | None,
+    Option("--age-bands", metavar="A,B,C", help="Where each band of age after the first begins, as in 50,60,70."),
+]
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help=f"One of: {', '.join(EVENT_KINDS)}.")]
-SubsetName = Annotated[
+Subset = Annotated[
     str | None,
     Option(
         "--subset",
@@ -89,9 +96,24 @@ SubsetName = Annotated[
         autocompletion=complete_subset,
     ),
 ]
-Columns = Annotated[list[str] | None, Option("--columns", metavar="A,B,C", help="Only these columns, in this order.")]
-Limit = Annotated[int | None, Option("--limit", min=0, metavar="N", help="At most this many rows.")]
+Columns = Annotated[Names | None, Option("--columns", metavar="A,B,C", help="Only these columns, in this order.")]
+Limit = Annotated[int | None, Field(ge=0), Option("--limit", min=0, metavar="N", help="At most this many rows.")]
+Output = Annotated[
+    PathLike | None,
+    Option("--output", "-o", metavar="FILE", help="Write the table to a .csv, .json, .parquet or .xlsx."),
+]
+Force = Annotated[bool, Option("--force", help="Overwrite that file.")]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="Only a table is ever cut short.")]
+
+
+def age_bands_of(typed: str | Sequence[float | str] | None, otherwise: Sequence[float]) -> list[float]:
+    if typed is None:
+        return list(otherwise)
+    text = typed if isinstance(typed, str) else ",".join(map(str, typed))
+    try:
+        return CountSettings(age_bands=[float(part) for part in text.split(",")]).age_bands
+    except ValueError:
+        raise VaersmineError(f'--age-bands "{text}": give ages above 0 in rising order, as in 50,60,70.') from None
 
 
 def glossary(title: str, meanings: Mapping[str, str]) -> str:

@@ -1,22 +1,17 @@
 """report: the last stage, by itself."""
 
 from vaersmine.commands import options
-from vaersmine.commands.arguments import python_function
-from vaersmine.commands.terminal.console import progress_bar
+from vaersmine.commands.interface import Answer, python_function
 from vaersmine.commands.terminal.summary import show_summary
 from vaersmine.pipeline.running import Run, execute
-from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
-from vaersmine.settings_files import Overrides
+from vaersmine.rundir import DEFAULT_RUN_DIR
 
 
 @python_function
-def report(run_dir: PathLike = DEFAULT_RUN_DIR, config: PathLike | None = None, overrides: Overrides = ()) -> Run:
+def report(
+    run_dir: options.RunDir = DEFAULT_RUN_DIR, config: options.Config = None, overrides: options.Overrides = ()
+) -> Answer[Run]:
     """Write the lists, the workbook and the web page.
-
-    Parameters
-    ----------
-    run_dir, config, overrides
-        As for `run`. They change the settings that the directory holds.
 
     Returns
     -------
@@ -28,12 +23,5 @@ def report(run_dir: PathLike = DEFAULT_RUN_DIR, config: PathLike | None = None, 
     >>> vaersmine.report("demo-run", overrides={"report.rule": "N = 0"}).signals.height
     0
     """
-    return execute(["report"], (), run_dir, config, overrides)
-
-
-def command(
-    run_dir: options.RunDir = DEFAULT_RUN_DIR, config: options.Config = None, overrides: options.Overrides = None
-) -> None:
-    with progress_bar():
-        done = report(run_dir, config, overrides or ())
-    show_summary(done)
+    done = execute(["report"], (), run_dir, config, overrides)
+    return Answer(lambda: done, lambda: show_summary(done))

@@ -1,20 +1,24 @@
 """From what a user typed to the products, events and subset that they mean."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from vaersmine.columns import ALL, EVENT_KINDS, PAIR_KEYS, PLAIN_EVENT
-from vaersmine.commands.arguments import Names, as_list
+from vaersmine.columns import ALL, CLASS, EVENT_KINDS, PAIR_KEYS, PLAIN_EVENT, TOPIC, TOPIC_ENDING
+from vaersmine.commands.interface import as_list
+from vaersmine.commands.options import Names
 from vaersmine.errors import VaersmineError
 from vaersmine.names import NameSearch, fold, match_names, quoted, suggest
 from vaersmine.notices import notice, warn
+from vaersmine.outputs.pair_names import event_name
+from vaersmine.phrases import any_of, counted
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
+from vaersmine.sources.topics import other_names
 
 _MOST_LISTED = 20
 
@@ -37,6 +41,7 @@ class Selection:
 class _Word:
     typed: str
     meanings: list[pl.DataFrame]  # Narrowest first: the name as typed, then however written, then all that hold it.
+    holding: pl.DataFrame  # All that it could mean.
 
 
 def select(
@@ -47,19 +52,23 @@ def select(
     kind: str | None = None,
     rows: pl.LazyFrame | None = None,
     passing: Callable[[pl.LazyFrame], pl.DataFrame] = pl.LazyFrame.collect,
+    of_products: pl.DataFrame | None = None,
 ) -> Selection:
     """An exact name wins, unless that leaves no row; otherwise a word means all names that hold it.
 
     The rows are those of `rows` that are `passing`: by default, the scores of the whole. They need the key columns
     and N. A word that was taken for several names, or could mean more than it was taken for, gets a notice.
+    `of_products` are products that an earlier call has settled.
     """
     all_events = _scored_events(run, kind)
-    products = _words(_products(run), "PRODUCT", as_list(product))
-    events = _words(all_events, "EVENT", as_list(event))
+    products = _words(_products(run), "PRODUCT", as_list(product), lambda: _other_names_of_products(run))
+    events = _words(all_events, "EVENT", as_list(event), lambda: _other_names_of_events(run, all_events))
     of_the_kind = None if kind is None else all_events
     if not products and not events:
         return Selection(None, of_the_kind)
-    widest = Selection(_union(products, -1), _union(events, -1) if events else of_the_kind)
+    widest = Selection(
+        _union(word.holding for word in products), _union(word.holding for word in events) if events else of_the_kind
+    )
     rows = run.scan(Table.SCORES).filter(SUBSET=ALL) if rows is None else rows
     pairs = passing(widest.keep(rows)).select(*PAIR_KEYS, "N")
     # Products are settled first, so that an event is widened before a product is.
@@ -70,7 +79,48 @@ def select(
         return Selection(chosen_products, of_the_kind)
     if excluded := chosen_events.filter("excluded")["EVENT"].to_list():
         warn(excluded_sentence(excluded))
+    _tell_of_deaths(run, chosen_products if of_products is None else of_products, chosen_events)
     return Selection(chosen_products, chosen_events)
+
+
+def _tell_of_deaths(run: StoredRun, products: pl.DataFrame | None, events: pl.DataFrame) -> None:
+    """Many fatal reports are coded by their cause, and lack the term."""
+    cases = run.scan(Table.CASES)
+    if "died" in cases.collect_schema() and any(
+        fold(name.removesuffix(TOPIC_ENDING)) == "death" for name in events["EVENT"]
+    ):
+        died = cases.select("died").collect().to_series()
+        died = died if products is None else died.gather(run.cases_with_products(products["product"].to_list()))
+        whose = "the run's" if products is None else f"this {run.words.product}'s" if products.height == 1 else "their"
+        notice(
+            f"Of all {whose} reports, {counted(int(died.sum()), 'is', 'are')} fatal, "
+            "whether or not coded with that term. "
+            "`--where died` finds them in cases and tabulate."
+        )
+
+
+def describe_events(events: pl.DataFrame | None, typed: Names | None) -> str | None:
+    """The chosen events in words. Where none was typed, they are all of one kind."""
+    if events is None or not as_list(typed):
+        return None if events is None else f"an event of the kind {events['EVENT_KIND'][0]}"
+    return any_of([event_name(row) for row in events.iter_rows(named=True)])
+
+
+def with_members(run: StoredRun, named: Selection) -> Selection:
+    """Add the products of each named class, and the terms of each named topic."""
+
+    def widened(items: pl.DataFrame | None, table: Table, column: str, kind: str) -> pl.DataFrame | None:
+        if items is None:
+            return None
+        every = run.read(table)
+        members = (
+            every[items[column.lower()]].filter(pl.col(f"{column}_KIND") == kind)["members"].explode().drop_nulls()
+        )
+        return pl.concat(some.select(column, f"{column}_KIND") for some in (items, every[members]))
+
+    return Selection(
+        widened(named.products, Table.PRODUCTS, "PRODUCT", CLASS), widened(named.events, Table.EVENTS, "EVENT", TOPIC)
+    )
 
 
 def excluded_sentence(events: Sequence[str]) -> str:
@@ -84,7 +134,9 @@ def select_for_products(
     if (products := select(run, product, None, rows=rows).products) is None:
         raise VaersmineError("Name at least one product, with --product.")
     rows = run.scan(Table.SCORES).filter(SUBSET=ALL) if rows is None else rows
-    return products, select(run, None, event, kind=kind, rows=Selection(products, None).keep(rows)).events
+    return products, select(
+        run, None, event, kind=kind, rows=Selection(products, None).keep(rows), of_products=products
+    ).events
 
 
 def find_products(run: StoredRun, typed: Names) -> pl.DataFrame:
@@ -127,24 +179,47 @@ def _scored_events(run: StoredRun, kind: str | None) -> pl.DataFrame:
     return events.select("event", "EVENT", "EVENT_KIND", excluded=is_excluded)
 
 
-def _words(items: pl.DataFrame, column: str, typed: Sequence[str]) -> list[_Word]:
+def _other_names_of_products(run: StoredRun) -> list[tuple[str, int]]:
+    """Each name with the row that it means. A class without rows of its own means its one product."""
+    products = run.read(Table.PRODUCTS).with_row_index("row")
+    classes = products.sort(pl.col("PRODUCT_KIND") != CLASS, maintain_order=True).unique("CLASS", keep="first")
+    return classes.select("CLASS", "row").rows() + products.select("LABEL", "row").rows()
+
+
+def _other_names_of_events(run: StoredRun, events: pl.DataFrame) -> list[tuple[str, int]]:
+    """Likewise. A topic that has no term in this run goes by its full name alone."""
+    filled = run.read(Table.EVENTS).filter(pl.col("members").list.len() > 0, EVENT_KIND=TOPIC)["EVENT"]
+    topics = events.with_row_index("row").filter(pl.col("EVENT").is_in(filled.implode()), EVENT_KIND=TOPIC)
+    return [(name, row) for topic, row in topics.select("EVENT", "row").iter_rows() for name in other_names(topic)]
+
+
+def _words(
+    items: pl.DataFrame, column: str, typed: Sequence[str], other_names: Callable[[], list[tuple[str, int]]]
+) -> list[_Word]:
+    """A product's or term's whole name wins, then a class's or topic's. A part finds those only as a last resort."""
     if not typed:
         return []
-    search, words = NameSearch(items[column].to_list()), []
+    search, others, words = NameSearch(items[column].to_list()), other_names(), []
+    of_others = NameSearch([name for name, _ in others])
+    built_in = set(items[f"{column}_KIND"].is_in([CLASS, TOPIC]).arg_true())
     for text in dict.fromkeys(typed):
-        match = search.find(text)
-        if not match.holding:
+        match, other = search.find(text), of_others.find(text)
+        own = [[at for at in found if at not in built_in] for found in (match.identical, match.exact, match.holding)]
+        whole = sorted({*built_in.intersection(match.exact), *(others[at][1] for at in other.exact)})
+        if whole and not own[1]:
+            meanings = [whole]
+        else:
+            meanings = own if own[2] else [match.holding or sorted({others[at][1] for at in other.holding})]
+        if not meanings[-1]:
             hint = suggest(text, items[column]) or " Try a shorter part of the name."
             raise VaersmineError(f'No {column.lower()} matches "{text}".{hint}')
-        words.append(_Word(text, [items[at] for at in (match.identical, match.exact, match.holding) if at]))
+        words.append(_Word(text, [items[at] for at in meanings if at], items[sorted({*own[2], *meanings[-1]})]))
     return words
 
 
-def _union(words: Sequence[_Word], meaning: int) -> pl.DataFrame | None:
-    if not words:
-        return None
-    items = pl.concat(word.meanings[meaning] for word in words)
-    return items.unique().sort(items.columns[0])
+def _union(parts: Iterable[pl.DataFrame]) -> pl.DataFrame | None:
+    listed = list(parts)
+    return pl.concat(listed).unique().sort(listed[0].columns[0]) if listed else None
 
 
 def _settle(words: Sequence[_Word], column: str, pairs: pl.DataFrame) -> pl.DataFrame | None:
@@ -153,8 +228,8 @@ def _settle(words: Sequence[_Word], column: str, pairs: pl.DataFrame) -> pl.Data
     for word in words:
         taken = next((items for items in word.meanings if _answers(items, column, pairs)), word.meanings[0])
         _give_notice(word, taken, column, pairs)
-        settled.append(_Word(word.typed, [taken]))
-    return _union(settled, 0)
+        settled.append(taken)
+    return _union(settled)
 
 
 def _answers(items: pl.DataFrame, column: str, pairs: pl.DataFrame) -> bool:
@@ -164,8 +239,8 @@ def _answers(items: pl.DataFrame, column: str, pairs: pl.DataFrame) -> bool:
 
 def _give_notice(word: _Word, taken: pl.DataFrame, column: str, pairs: pl.DataFrame) -> None:
     reports = dict(pairs.group_by(column).agg(pl.sum("N")).iter_rows())
-    names = sorted(set(word.meanings[-1][column]), key=lambda name: (-reports.get(name, 0), name))
-    if len(names) == 1:
+    names = sorted(set(word.holding[column]), key=lambda name: (-reports.get(name, 0), name))
+    if len(names) == 1 and NameSearch(names).find(word.typed).holding:
         return
     is_taken = set(taken[column])
     used = [name for name in names if name in is_taken and name in reports] or [n for n in names if n in is_taken]

@@ -125,3 +125,15 @@ def _chi_square(cells: Cells) -> ChiSquare:
     n = a + b + c + d
     margins = (a + b) * (c + d) * (a + c) * (b + d)
     return ChiSquare(np.abs(a * d - b * c) / n, np.where(margins > 0, margins / n**3, np.nan))
+
+
+def trend_test(n: Floats, reports: Floats) -> tuple[float, float] | None:
+    """The z and two-sided p of a linear trend in the share n / reports, over equally spaced periods.
+
+    Armitage (1955), doi:10.2307/3001775. None where the share cannot vary.
+    """
+    if not 0 < n.sum() < reports.sum() or np.count_nonzero(reports) < 2:
+        return None
+    share, period = n.sum() / reports.sum(), np.arange(len(n)) - np.average(np.arange(len(n)), weights=reports)
+    z = n @ period / np.sqrt(share * (1 - share) * (reports @ period**2))
+    return float(z), float(erfc(abs(z) / np.sqrt(2)))

@@ -89,8 +89,9 @@ def _p_of_small_counts(cells: Cells) -> Floats:
 
 
 def ratios(by_stratum: Cells, crude: Cells) -> Columns:
-    """The counts, the Mantel-Haenszel PRR with its limits and test, and the crude PRR. NaN where there is none."""
-    pooled = two_by_two.prr_columns(mantel_haenszel.from_sums(mantel_haenszel.sum_over_strata(by_stratum)))
+    """The counts, the Mantel-Haenszel PRR and ROR with their limits, the test, and the crude PRR. NaN for none."""
+    comparison = mantel_haenszel.from_sums(mantel_haenszel.sum_over_strata(by_stratum))
+    pooled = two_by_two.prr_columns(comparison) | two_by_two.ror_columns(comparison)
     with np.errstate(divide="ignore", invalid="ignore"):
         crude_prr = two_by_two.compare(crude).prr.estimate
     # An event that only the other side has gets a ratio of 0. Adding halves could lift it far above 1.
@@ -107,6 +108,8 @@ def ratios(by_stratum: Cells, crude: Cells) -> Columns:
         "PRR_CRUDE": np.where(crude.a > 0, crude_prr, np.where(crude.b > 0, 0, np.nan)),
         "PRR_CHISQ": pooled["PRR_CHISQ"],
         "P_VALUE": pooled["P_VALUE"],
+        **{name: np.where(only_versus, 0, pooled[name]) for name in ("ROR", "ROR025")},
+        "ROR975": pooled["ROR975"],
     }
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT
+from vaersmine.columns import ALL, CLASS, PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.rundir.manifest import Subset
 
 Row = Mapping[str, Any]
 
 
 def product_name(row: Row) -> str:
-    return str(row["PRODUCT"] if row["PRODUCT_KIND"] == PLAIN_PRODUCT else f"{row['PRODUCT']} [{row['PRODUCT_KIND']}]")
+    return str(
+        row["PRODUCT"] if row["PRODUCT_KIND"] in (PLAIN_PRODUCT, CLASS) else f"{row['PRODUCT']} [{row['PRODUCT_KIND']}]"
+    )
 
 
 def event_name(row: Row) -> str:
-    return str(row["EVENT"] if row["EVENT_KIND"] == PLAIN_EVENT else f"{row['EVENT']} [{row['EVENT_KIND']}]")
+    return str(row["EVENT"] if row["EVENT_KIND"] in (PLAIN_EVENT, TOPIC) else f"{row['EVENT']} [{row['EVENT_KIND']}]")
 
 
 def pair_title(row: Row) -> str:

@@ -15,13 +15,17 @@ _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|\t)"
 
 def to_csv(table: pl.DataFrame, header: bool = True) -> bytes:
     """Text that a spreadsheet would run gets a leading apostrophe. Numbers are left alone."""
-    table = table.with_columns(pl.col(pl.List(pl.String)).list.join("; "))
+    table = with_lists_joined(table)
     texts = [_inert(column) for column in table.select(pl.col(pl.String))]
     file = io.BytesIO()
     if header:  # As a row, since two names may be alike once they are guarded.
         pl.DataFrame([_inert(pl.Series(table.columns)).to_list()], orient="row").write_csv(file, include_header=False)
     table.with_columns(texts).write_csv(file, include_header=False)
     return file.getvalue()
+
+
+def with_lists_joined(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col(pl.List(pl.String)).list.join("; "))
 
 
 def to_json(table: pl.DataFrame) -> bytes:

@@ -52,14 +52,20 @@ def findings_sentence(signal_lists: SignalLists) -> str:
     return f"Findings: {', '.join(counts)}."
 
 
+def outside_focus_sentence(findings: int) -> str:
+    return f"{counted(findings, 'finding lies', 'findings lie')} outside report.focus." if findings else ""
+
+
 def candidates_sentence(signal_lists: SignalLists) -> str:
     """Where the findings come from."""
-    signals, by_the_rule = signal_lists.whole_signals.height, signals_sentence(signal_lists)
-    others = signal_lists.findings.filter(SUBSET=ALL).height - signals
-    by_rgps = f"{counted(others, 'pair')} that only RGPS finds ({RGPS_ONLY_RULE})."
-    if signals:
-        return f"They come from {by_the_rule[:-1]}, and {by_rgps}" if others else f"They come from {by_the_rule}"
-    return f"They come from {by_rgps} {by_the_rule}" if others else by_the_rule
+    found_by, by_the_rule = signal_lists.findings.filter(SUBSET=ALL)["FOUND_BY"], signals_sentence(signal_lists)
+    ways = {"rgps": f"that only RGPS finds ({RGPS_ONLY_RULE})", "pattern": "found by a pattern of dose and onset"}
+    others = [
+        f"{counted(int((found_by == way).sum()), 'pair')} {words}" for way, words in ways.items() if way in found_by
+    ]
+    if "rule" in found_by:
+        return f"They come from {listed([by_the_rule[:-1], *others])}."
+    return f"They come from {listed(others)}. {by_the_rule}" if others else by_the_rule
 
 
 def year_sentence(signal_lists: SignalLists) -> str | None:

@@ -19,7 +19,18 @@ from vaersmine.rundir.table_names import Table
 MOST_SIGNALS, MOST_OTHER_ROWS = 10_000, 2_500
 
 _PAIR_MEANINGS = columns.SCORE_COLUMNS | columns.LIST_COLUMNS | columns.JUDGEMENT_COLUMNS | columns.FINDING_COLUMNS
-_FIRST_OF_A_FINDING = ("FINDING", "PRODUCT", "EVENT", "WHY", "STANDING", "DOUBTS", "CAUTIONS", "DECISION", "NOTE")
+_FIRST_OF_A_FINDING = (
+    "FINDING",
+    "TITLE",
+    "PRODUCT",
+    "EVENT",
+    "WHY",
+    "STANDING",
+    "DOUBTS",
+    "CAUTIONS",
+    "DECISION",
+    "NOTE",
+)
 # The columns on which a judgement shows, with its sign and its style.
 _MARKS = {"PRR_B": ("†", "few", "FEW_COMPARISONS"), "EB05_YEAR": ("‡", "year", "GOES_WITH_YEAR")}
 _HOW_TO_DECIDE = (
@@ -105,9 +116,9 @@ def _findings_sheet(signal_lists: SignalLists) -> Sheet:
         marks={
             "FINDING": {"rank": findings["LEAD"], "folded": ~findings["LEAD"]},
             "WHY": {"text": ~findings["LEAD"]},  # On one line, so that the next finding stays in sight.
-            **{name: {"lead": findings["LEAD"]} for name in ("PRODUCT", "EVENT")},
+            **{name: {"lead": findings["LEAD"]} for name in ("TITLE", "PRODUCT", "EVENT")},
         },
-        wrapped={"PRODUCT": 38, "EVENT": 30, "WHY": 70, "NOTE": 30},
+        wrapped={"TITLE": 34, "PRODUCT": 38, "EVENT": 30, "WHY": 70, "NOTE": 30},
         printed=len(first),
         choices={"DECISION": columns.DECISIONS},
     )
@@ -140,6 +151,7 @@ def _about(signal_lists: SignalLists, lists: list[Sheet]) -> Iterator[tuple[str,
     yield "Findings", f"{wording.findings_sentence(signal_lists)} {wording.candidates_sentence(signal_lists)}"
     yield from ((f"Standing: {name}", f"{meaning}.") for name, meaning in columns.STANDINGS.items())
     yield from ((f"Check: {row['CHECK']}", row["QUESTION"]) for row in signal_lists.checks.iter_rows(named=True))
+    yield from (("Dominant", note) for note in signal_lists.class_notes.filter(SUBSET=ALL)["NOTE"])
     yield "Decisions", _HOW_TO_DECIDE
     for method in methods_named(signal_lists.settings.score.methods):
         yield method.label, " ".join([method.reading, *method.caveats])

@@ -127,7 +127,7 @@ class WorkbookWriter:
         for at, column in enumerate(rows):
             self._text(sheet, 0, at, column.name, "header")
             # Excel shows this when the header is selected.
-            hint = {"validate": "any", "input_message": visible(content.meanings[column.name])[:250]}
+            hint = {"validate": "any", "input_message": visible(content.meanings.get(column.name, column.name))[:250]}
             sheet.data_validation(0, at, 0, at, hint)
             sheet.set_column(at, at, content.wrapped.get(column.name) or _width(column))
             if (choices := content.choices.get(column.name)) and rows.height:

@@ -1,148 +1,326 @@
-"""What a history's newest run has to tell."""
+"""The brief: what a run has to tell beside an earlier one. docs/cron.md has the rules."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any
 
 import polars as pl
+from pydantic import BaseModel
 
-from vaersmine.columns import ALL, KEYS, MONITOR, PAIR_KEYS
-from vaersmine.phrases import counted
-from vaersmine.pipeline.changes import Difference, compare
+from vaersmine.columns import ALL, CLASS, GROUP, KEYS, MONITOR, PAIR_KEYS, PLAIN_PRODUCT, SUPPORTS, TOPIC
+from vaersmine.phrases import about, counted, listed
+from vaersmine.pipeline.changes import case_ids, comparability_notes, pair_changes
+from vaersmine.review.stories import EVENT, title_of, with_story_keys
+from vaersmine.review.term_kinds import IS_DIAGNOSIS
 from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.rundir.table_names import Table
 
-
-def with_standings(pairs: pl.DataFrame, old: StoredRun | None, new: StoredRun) -> pl.DataFrame:
-    """Add the new run's STANDING and FINDING, and BACK for a pair that has outgrown its decision."""
-    now = new.scan(Table.FINDINGS).select(*KEYS, "STANDING", "FINDING", "DECISION")
-    if old and old.has(Table.FINDINGS):
-        before = old.scan(Table.FINDINGS).select(*KEYS, was_decided=pl.col("STANDING") == "decided")
-        now = now.join(before, on=KEYS, how="left")
-        outgrown = pl.col("was_decided") & (pl.col("STANDING") != "decided") & (pl.col("DECISION") != MONITOR)
-    else:
-        outgrown = pl.lit(False)
-    standings = now.select(*KEYS, "STANDING", "FINDING", BACK=outgrown).collect()
-    pairs = pairs.join(standings, on=KEYS, how="left", maintain_order="left")
-    return pairs.with_columns(pl.col("BACK").fill_null(False))
+_FEWEST_TO_DOUBLE, _MOST_NAMED = 10, 3
+_STORY = ["SUBSET", "class", "subject"]
+_IN_REVIEW = pl.col("STANDING") == "review"
+_IS_BUILT_IN = (pl.col("PRODUCT_KIND") == CLASS) | (pl.col("EVENT_KIND") == TOPIC)
 
 
-def new_in_review(earlier: list[StoredRun], new: StoredRun) -> pl.DataFrame:
-    """All rows of the findings whose lead is in review, and was not in any of the `earlier` runs.
-
-    A lead that is new in the whole is not told again for each subset.
-    """
-    findings = new.read(Table.FINDINGS)
-    leads = findings.filter("LEAD", STANDING="review")
-    for known in _known_pairs(earlier):
-        leads = leads.join(known.select(KEYS).collect(), on=KEYS, how="anti")
-    of_whole = leads.filter(SUBSET=ALL)
-    leads = pl.concat([of_whole, leads.join(of_whole, on=PAIR_KEYS, how="anti")])
-    return findings.join(leads, on=["SUBSET", "FINDING"], how="semi", maintain_order="left")
-
-
-def _known_pairs(earlier: list[StoredRun]) -> list[pl.LazyFrame]:
-    """Where no earlier run has findings, all its candidates count as known."""
-    reviewed = [run.scan(Table.FINDINGS).filter(STANDING="review") for run in earlier if run.has(Table.FINDINGS)]
-    return reviewed or [run.scan(t) for run in earlier for t in (Table.SIGNALS, Table.RGPS_ONLY) if run.has(t)]
+class Item(BaseModel):
+    TITLE: str
+    SUBSET: str
+    PRODUCT: str
+    EVENT: str
+    N: int
+    REPORTS: int | None = None
+    FINDING: int | None = None
+    NEWS: str = ""  # What has changed, as a clause.
+    WHY: str = ""
+    CLASS_NOTE: str | None = None
 
 
-_LISTS = {"CHANGE": Table.SIGNALS, "RGPS_ONLY_CHANGE": Table.RGPS_ONLY}
+class NewProduct(BaseModel):
+    PRODUCT: str
+    TITLE: str
+    REPORTS: int
+    REPORTS_BEFORE: int
 
 
-@dataclass(frozen=True)
-class News:
-    previous_run: str | None  # None where no earlier run is whole, so that every signal counts as new.
-    notes: list[str]
-    findings: pl.DataFrame  # All rows of the findings that are new in review.
-    # As from `diff`, with STANDING, FINDING and BACK. A pair that joined or left a list
-    # only because a method changed has the change "method".
-    pairs: pl.DataFrame
-    watch: pl.DataFrame  # The same columns, with WATCH, and WATCH_CHANGE: new, gone or changed.
+class Brief(BaseModel):
+    """Each list is in order of priority, and within the focus."""
 
-    @property
-    def has_new_signals(self) -> bool:
-        """Whether a pair newly passes the rule and is not decided, or passes and has outgrown its decision."""
-        newly = (pl.col("CHANGE") == "new") & pl.col("STANDING").ne_missing("decided")
-        return not self.pairs.filter(newly | (pl.col("BACK") & (pl.col("CHANGE") == "continuing"))).is_empty()
+    reports: int
+    reports_added: int | None  # None where there is no earlier run.
+    last_received: date | None
+    warnings: list[str] = []  # Lost reports, changes of settings or version, and the run's own that are new.
+    repeated_warnings: list[str] = []
+    new_products: list[NewProduct] = []
+    new: list[Item] = []
+    back: list[Item] = []
+    stronger: list[Item] = []
+    rising: list[Item] = []
+    watch: list[Item] = []
+    left_out: list[str] = []  # Counts, each with its words.
+    has_focus: bool
+    has_new_signals: bool = False  # What --alert goes by.
 
 
-def gather_news(old: StoredRun, new: StoredRun, redone: StoredRun | None = None) -> News:
+def make_brief(new: StoredRun, old: StoredRun | None = None, redone: StoredRun | None = None) -> Brief:
     """After a change of version, `redone` is what today's methods make of the old run's reports and settings."""
-    difference = compare(old, new)
-    pairs, notes = difference.pairs, difference.notes
-    if redone:
-        pairs = _mark_changes_of_method(pairs, redone)
-        notes = [*notes, _method_note(pairs)]
-    return News(
-        previous_run=Path(old.location).name,
-        notes=notes,
-        findings=new_in_review([old, redone] if redone else [old], new),
-        pairs=with_standings(Difference(pairs, notes).listed, old, new),
-        watch=_watch_changes(pairs, old, redone or old, new),
+    record, warned = new.manifest.counted, old.manifest.warnings() if old else []
+    brief = Brief(
+        reports=record.whole.reports,
+        reports_added=None,
+        last_received=record.last_received,
+        warnings=[warning for warning in new.manifest.warnings() if warning not in warned],
+        repeated_warnings=[warning for warning in new.manifest.warnings() if warning in warned],
+        has_focus=new.has(Table.FOCUS),
     )
+    earlier = [run for run in (old, redone) if run]
+    changes = pair_changes(earlier[-1], new) if earlier else None
+    if old:
+        brief.warnings[:0] = comparability_notes(old, new)
+        ids = new.scan(Table.CASES).select("VAERS_ID").collect().to_series()
+        brief.reports_added = int((~ids.is_in(case_ids(old, Table.CASES, like=new).implode())).sum())
+        brief.new_products = _new_products(old, new)
+    every = _with_past(new, earlier, changes)
+    findings = new.findings_in_focus(every)
+    _sort_findings(brief, new, findings)
+    brief.rising = _rising(new, every)
+    brief.watch = list(_watched(new, earlier, changes))
 
-
-def news_without_comparison(new: StoredRun) -> News:
-    same = compare(new, new).listed
-    pairs = same.with_columns(pl.col(*_LISTS).replace("continuing", "new"))
-    pairs = pairs.with_columns(pl.lit(None, pairs.schema[n]).alias(n) for n in pairs.columns if _needs_old_run(n))
-    note = "No earlier run is whole, so every signal counts as new."
-    return News(
-        None,
-        [note],
-        new_in_review([], new),
-        with_standings(pairs, None, new),
-        _watch_changes(pairs, new, new, new).clear(),
+    passing = findings.filter("newly_passes", ~_IS_BUILT_IN, pl.col("STANDING") != "decided", new.is_in_focus)
+    brief.has_new_signals = bool(brief.new or brief.back or passing.height)
+    outside = int(
+        every.filter("LEAD", _IN_REVIEW, SUBSET=ALL).height - findings.filter("LEAD", _IN_REVIEW, SUBSET=ALL).height
     )
+    counts = {
+        ("new signal that is doubted or non-clinical", "new signals that are doubted or non-clinical"): passing.filter(
+            ~_IN_REVIEW
+        ).height
+        if old
+        else 0,
+        ("signal gone", "signals gone"): 0
+        if changes is None
+        else changes.filter(new.is_in_focus, ~_IS_BUILT_IN, CHANGE="gone").height,
+        ("finding outside the focus", "findings outside the focus"): outside,
+    }
+    brief.left_out += [counted(count, *words) for words, count in counts.items() if count]
+    return brief
 
 
-def _needs_old_run(column: str) -> bool:
-    return column.endswith("_OLD") or column in ("N_ADDED", "N_DELETED", "N_RECODED")
+def _new_products(old: StoredRun, new: StoredRun) -> list[NewProduct]:
+    def reports(run: StoredRun, name: str) -> pl.DataFrame:
+        scores = run.scan(Table.SCORES).filter(SUBSET=ALL, PRODUCT_KIND=PLAIN_PRODUCT)
+        return scores.group_by("PRODUCT").agg((pl.first("PRR_A") + pl.first("PRR_C")).alias(name)).collect()
+
+    now, before = pl.col("REPORTS"), pl.col("REPORTS_BEFORE")
+    both = reports(new, "REPORTS").join(reports(old, "REPORTS_BEFORE"), "PRODUCT", "left").fill_null(0)
+    grown = both.filter(new.is_in_focus, (before == 0) | ((now >= 2 * before) & (now >= _FEWEST_TO_DOUBLE)))
+    return [
+        NewProduct(TITLE=new.label(row["PRODUCT"]), **row) for row in grown.sort(before > 0, -now, "PRODUCT").to_dicts()
+    ]
 
 
-def _mark_changes_of_method(pairs: pl.DataFrame, redone: StoredRun) -> pl.DataFrame:
-    """A pair changed by method if the old reports already give it its new place."""
-    for column, table in _LISTS.items():
-        listed, change = pl.col("listed").fill_null(False), pl.col(column)
-        by_method = ((change == "new") & listed) | ((change == "gone") & ~listed)
-        pairs = pairs.join(_members(redone, table, KEYS, "listed"), on=KEYS, how="left", maintain_order="left")
-        pairs = pairs.with_columns(pl.when(by_method).then(pl.lit("method")).otherwise(change).alias(column))
-        pairs = pairs.drop("listed")
-    return pairs
+def _stories(run: StoredRun) -> pl.DataFrame:
+    return with_story_keys(run.codes.of_pairs(run.read(Table.FINDINGS)), run.codes)
 
 
-def _method_note(pairs: pl.DataFrame) -> str:
-    signals, rgps_only = (int((pairs[column] == "method").sum()) for column in _LISTS)
-    return (
-        f"The change of version alone added or removed {counted(signals, 'signal')} and "
-        f"{counted(rgps_only, 'RGPS_ONLY pair')}. Those are left out below."
-    )
+def _with_past(new: StoredRun, earlier: Sequence[StoredRun], changes: pl.DataFrame | None) -> pl.DataFrame:
+    """The findings, each pair with what was true of it, and of its story, in any of the `earlier` runs."""
+    rows = _stories(new)
 
+    def was(name: str, tables: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.Series:
+        past = pl.concat([rows.select(keys).clear(), *(table.select(keys) for table in tables)])
+        return rows.select(pl.struct(keys).is_in(past.to_struct().implode())).to_series().alias(name)
 
-def _watch_changes(pairs: pl.DataFrame, old: StoredRun, redone: StoredRun, new: StoredRun) -> pl.DataFrame:
-    keys = ["WATCH", *KEYS]
-    members = (
-        _members(old, Table.WATCH, keys, "was")
-        .join(_members(new, Table.WATCH, keys, "now"), on=keys, how="full", coalesce=True)
-        .join(_members(redone, Table.WATCH, keys, "redone"), on=keys, how="left")
+    before = [_stories(run) for run in earlier if run.has(Table.FINDINGS)]
+    signals = [run.scan(Table.SIGNALS).select(KEYS).collect() for run in earlier]
+    # Where no earlier run has findings, all its candidates count as seen.
+    seen = [one.filter(pl.col("STANDING").is_in(["review", "decided"])) for one in before]
+    seen_pairs = seen or [*signals, *(run.read(Table.RGPS_ONLY) for run in earlier if run.has(Table.RGPS_ONLY))]
+    gained = [
+        (
+            ~was(name, [one.filter(pl.col("SUPPORTS").str.contains(name)) for one in before], keys)
+            & rows["SUPPORTS"].str.contains(name)
+        )
         .fill_null(False)
+        .alias(f"{whose} gains {name}")
+        for name in SUPPORTS
+        for whose, keys in (("pair", KEYS), ("story", _STORY))
+    ]
+    rows = rows.with_columns(
+        *gained,
+        was("was_seen", seen_pairs, KEYS),
+        was("story_was_seen", seen, _STORY),
+        was("is_back", _outgrown_decisions(new, earlier), KEYS),
+        was("inherits", [new.read(Table.DECISIONS).filter("INHERITED")] if new.has(Table.DECISIONS) else [], KEYS),
+        newly_passes=pl.col("PASSES") & ~was("", signals, KEYS),
     )
-    was, now, was_by_todays_methods = pl.col("was"), pl.col("now"), pl.col("redone")
-    # Scores drift with every release. A watched pair is news when its reports or its standing change.
-    moved = pl.any_horizontal(pl.col("N_ADDED", "N_DELETED", "N_RECODED") != 0, pl.col(*_LISTS).is_in(["new", "gone"]))
-    change = (
-        pl.when(now & ~was & ~was_by_todays_methods)
-        .then(pl.lit("new"))
-        .when(~now & was & was_by_todays_methods)
-        .then(pl.lit("gone"))
-        .when(now & moved)
-        .then(pl.lit("changed"))
-    )
-    watch = pairs.join(members, on=KEYS, maintain_order="left").with_columns(WATCH_CHANGE=change)
-    return watch.drop_nulls("WATCH_CHANGE").drop("was", "now", "redone").sort("WATCH", maintain_order=True)
+    if changes is None:
+        return rows.with_columns(added=pl.lit(None, pl.Int64))
+    added = changes.select(*KEYS, added=pl.col("N_ADDED") + pl.col("N_RECODED").clip(0))
+    return rows.join(added, KEYS, "left", maintain_order="left")
 
 
-def _members(run: StoredRun, table: Table, keys: Sequence[str], flag: str) -> pl.DataFrame:
-    rows = run.scan(table) if run.has(table) else pl.LazyFrame(schema=dict.fromkeys(keys, pl.String))
-    return rows.select(keys).with_columns(pl.lit(True).alias(flag)).collect()
+def _outgrown_decisions(new: StoredRun, earlier: Sequence[StoredRun]) -> list[pl.DataFrame]:
+    """Those that had not been outgrown before."""
+
+    def outgrown(run: StoredRun) -> pl.DataFrame:
+        return run.read(Table.DECISIONS).filter(~pl.col("DECIDED"), pl.col("DECISION") != MONITOR)
+
+    if not new.has(Table.DECISIONS):
+        return []
+    decisions = outgrown(new)
+    for run in (run for run in earlier if run.has(Table.DECISIONS)):
+        decisions = decisions.join(outgrown(run), [*KEYS, "DECIDED_AT_N"], "anti")
+    return [decisions]
+
+
+def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None:
+    """Put each finding under new, back or stronger, or nowhere. What is told of the whole is not told of a subset."""
+    notes = run.read(Table.CLASS_NOTES).rows() if run.has(Table.CLASS_NOTES) else []
+    note_of, told, without_reports = {(subset, name): note for subset, name, note in notes}, set[tuple[str, str]](), 0
+    gains = {whose: pl.any_horizontal(f"^{whose} gains .*$") for whose in ("pair", "story")}
+    is_decided, is_unseen = pl.col("STANDING") == "decided", ~pl.col("was_seen") & ~pl.col("story_was_seen")
+    has_added = pl.col("added").fill_null(1) > 0
+    flagged = findings.with_columns(
+        comes_back=(pl.col("is_back") & (_IN_REVIEW | pl.col("PASSES")))
+        | (is_decided & pl.col("inherits") & has_added & (pl.col("newly_passes") | gains["pair"])),
+        is_newcomer=_IN_REVIEW & is_unseen & pl.col("DECISION").is_null(),
+        has_added=has_added,
+        is_grave=IS_DIAGNOSIS & (2 * pl.col("N_SERIOUS") >= pl.col("N")).fill_null(False),
+    )
+    has_news = (
+        pl.any_horizontal("comes_back", "is_newcomer", "newly_passes", gains["story"]).any().over("SUBSET", "FINDING")
+    )
+
+    def tell(items: list[Item], row: dict[str, Any], news: str, **other: str) -> None:
+        if row["SUBSET"] == ALL or (row["class"], row["subject"]) not in told:
+            told.add((row["class"], row["subject"]))
+            note = note_of.get((row["SUBSET"], row["class"])) if "dominant" in (row["CAUTIONS"] or "") else None
+            items.append(Item.model_validate(row | other | {"NEWS": news, "CLASS_NOTE": note}))
+
+    folded: list[Item] = []
+    for finding in (
+        flagged.filter(has_news).sort(pl.col("SUBSET") != ALL, maintain_order=True).partition_by("SUBSET", "FINDING")
+    ):
+        lead, newcomers = finding.row(0, named=True), finding.filter("is_newcomer", "has_added")
+        if (back := finding.filter("comes_back")).height:
+            row = back.row(0, named=True)
+            tell(brief.back, row, _growth(row) if row["is_back"] else _gains(back[:1], "pair", run))
+        elif lead["is_newcomer"] and not finding.filter(_IN_REVIEW)["was_seen"].any():
+            if newcomers.height:
+                tell(brief.new, lead, _growth(lead))
+            without_reports += not newcomers.height
+            continue
+        elif brief.reports_added is not None and lead["STANDING"] in ("review", "decided"):
+            rows = finding.filter(STANDING=lead["STANDING"]).with_columns(pl.col("newly_passes") & _IN_REVIEW)
+            if news := _gains(rows, "story", run) if lead["STORY"] == EVENT else _new_members(newcomers):
+                tell(brief.stronger, lead, news)
+        for row in newcomers.filter("is_grave").unique(_STORY, maintain_order=True).to_dicts():
+            tell(folded, row, f"in finding {row['FINDING']}", TITLE=title_of(run.label(row["PRODUCT"]), row["EVENT"]))
+    brief.new += folded
+    if without_reports:
+        brief.left_out.append(f"{counted(without_reports, 'new finding')} with no added report")
+
+
+def _growth(row: dict[str, Any]) -> str:
+    return f"{counted(row['added'], 'report')} added" if row["added"] and row["added"] < row["N"] else ""
+
+
+def _gains(rows: pl.DataFrame, whose: str, run: StoredRun) -> str:
+    """The supports that the first row's story has gained, and which of the rows now pass the rule."""
+    own = rows.filter(pl.col("class", "subject").pipe(lambda keys: pl.all_horizontal(keys == keys.first())))
+    gains = (
+        [f"is now supported by {listed(names)}"]
+        if (names := [one for one in SUPPORTS if own[f"{whose} gains {one}"].any()])
+        else []
+    )
+    if (passing := rows.filter("newly_passes")).height:
+        product, event = passing.select("PRODUCT", "EVENT").row(0)
+        is_title = title_of(run.label(product), event) == rows["TITLE"][0]
+        more = f" and {passing.height - 1:,} more" if passing.height > 1 else ""
+        gains.append(
+            "passes the rule" + ("" if is_title else f" for {title_of(run.label(product), event, ' with ')}{more}")
+        )
+    return ", and ".join(gains)
+
+
+def _new_members(newcomers: pl.DataFrame) -> str:
+    terms = newcomers["EVENT"].unique(maintain_order=True).to_list()
+    return f"takes in {listed(terms, _MOST_NAMED)}" if terms else ""
+
+
+def _rising(run: StoredRun, findings: pl.DataFrame) -> list[Item]:
+    """Each story once, under its widest pair. Doubted and non-clinical leads are not told."""
+    if not run.has(Table.RISING):
+        return []
+    rising = with_story_keys(run.codes.of_pairs(run.read_subset(Table.RISING, ALL)), run.codes).filter(run.is_in_focus)
+    stories = (
+        findings.filter(pl.col("STANDING").is_in(["review", "decided"]))
+        .group_by(_STORY)
+        .agg(pl.min("FINDING"), pl.max("PRIORITY"))
+    )
+    rising = rising.join(stories, _STORY, "left").filter(
+        pl.col("FINDING").is_not_null() | (pl.col("EVENT_KIND") == TOPIC)
+    )
+    rising = rising.sort("N", *PAIR_KEYS, descending=True).unique(_STORY, keep="first")
+    return [
+        Item(
+            **row,
+            NEWS=(
+                f"{row['N_RECENT']:,} of {counted(row['N'], 'report')}, at "
+                f"{about(row['RATIO'])} times the earlier share"
+            ),
+        )
+        for row in rising.sort(-pl.col("PRIORITY"), "Q_VALUE", *PAIR_KEYS, nulls_last=True).to_dicts()
+    ]
+
+
+def _watched(new: StoredRun, earlier: Sequence[StoredRun], changes: pl.DataFrame | None) -> Iterator[Item]:
+    """Scores drift with every release, so a watched pair is news only when its reports or its place change."""
+
+    def members(run: StoredRun) -> dict[tuple[str, ...], int]:
+        rows = run.scan(Table.WATCH).select("WATCH", *KEYS, "N").collect().rows() if run.has(Table.WATCH) else []
+        return {row[:-1]: row[-1] for row in rows}
+
+    now, before = members(new), list(map(members, earlier))
+    keys = pl.DataFrame(
+        [key[1:] for some in (now, *before) for key in some], dict.fromkeys(KEYS, pl.String), orient="row"
+    )
+    change_of = {} if changes is None else changes.join(keys, KEYS, "semi").rows_by_key(KEYS, named=True, unique=True)
+    for key in dict.fromkeys(
+        [*now, *(key for key in (before[-1] if before else ()) if all(key in some for some in before))]
+    ):
+        name, subset, product, _, event, _ = key
+        change = change_of.get(key[1:], {})
+        n, moved = (
+            change.get("N_NEW", now.get(key, 0)),
+            any(change.get(part) for part in ("N_ADDED", "N_DELETED", "N_RECODED")),
+        )
+        news = [f"{change['N_OLD']:,} to {counted(n, 'report')}" if moved else counted(n, "report")]
+        news += (
+            ["left the list"]
+            if key not in now
+            else ["new on the list"]
+            if before and not any(key in some for some in before)
+            else []
+        )
+        news += {"new": ["now passes the rule"], "gone": ["no longer passes the rule"]}.get(
+            change.get("CHANGE", ""), []
+        )
+        if moved or news[1:] or not before:
+            yield Item(
+                TITLE=f"[{name}] {title_of(new.label(product), event)}",
+                SUBSET=subset,
+                PRODUCT=product,
+                EVENT=event,
+                N=n,
+                NEWS=", ".join(news),
+            )
+    groups = new.codes.events.filter(pl.col("EVENT_KIND").is_in([GROUP, TOPIC]))["EVENT"]
+    for name, condition in score_conditions(new.settings, new.score_columns)[1].items():
+        unlisted = {text.casefold() for text in condition.texts_compared_with("EVENT")} - {
+            key[4].casefold() for key in now if key[0] == name
+        }
+        for group in groups.filter(groups.str.to_lowercase().is_in(unlisted)):
+            n = len(new.cases_with_events((new.codes.events["EVENT"] == group).arg_true().to_list()))
+            told = f"0 pairs, and {counted(n, 'report')} in all" if n else "0 reports"
+            yield Item(TITLE=f"[{name}] {group}", SUBSET=ALL, PRODUCT="", EVENT=group, N=0, NEWS=told)

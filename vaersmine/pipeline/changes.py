@@ -1,7 +1,5 @@
 """What changed between two runs, and how much of it is new data, a rewritten past or other settings."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from vaersmine.arrays import cross_count
@@ -131,17 +129,8 @@ def _version(run: StoredRun) -> str:
     return run.manifest.stages()["score"].program_version
 
 
-@dataclass(frozen=True)
-class Difference:
-    pairs: pl.DataFrame  # Every pair of either run, periods aside.
-    notes: list[str]
-
-    @property
-    def listed(self) -> pl.DataFrame:
-        return self.pairs.filter(pl.col("CHANGE").is_not_null() | pl.col("RGPS_ONLY_CHANGE").is_not_null())
-
-
-def compare(old: StoredRun, new: StoredRun) -> Difference:
+def pair_changes(old: StoredRun, new: StoredRun) -> pl.DataFrame:
+    """Every pair of either run, periods aside."""
     before, after = _side(old, new, "OLD"), _side(new, old, "NEW")
     in_both = {subset.name for subset in old.manifest.counted.subsets} & {s.name for s in new.manifest.counted.subsets}
     pairs = before.join(after, on=KEYS, how="full", coalesce=True).with_columns(
@@ -164,8 +153,7 @@ def compare(old: StoredRun, new: StoredRun) -> Difference:
         pl.col("CHANGE").cast(pl.Enum(["new", "gone", "continuing"])),
         -pl.coalesce(f"{strength}_NEW", f"{strength}_OLD"),
     ]
-    pairs = pairs.sort(*order, *KEYS, nulls_last=True).select(*KEYS, *DIFF_COLUMNS, *figures)
-    return Difference(pairs, comparability_notes(old, new))
+    return pairs.sort(*order, *KEYS, nulls_last=True).select(*KEYS, *DIFF_COLUMNS, *figures)
 
 
 def _side(run: StoredRun, other: StoredRun, age: str) -> pl.DataFrame:

@@ -1,30 +1,32 @@
 """A run that adds to a history, and does nothing when neither input nor settings changed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vaersmine.errors import VaersmineError
 from vaersmine.paths import typed_path
-from vaersmine.pipeline.brief import News, gather_news, news_without_comparison
+from vaersmine.pipeline.brief import Brief, make_brief
 from vaersmine.pipeline.changes import same_question
 from vaersmine.pipeline.request import Request, input_warnings
 from vaersmine.pipeline.running import Run, advance
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.history import History
+from vaersmine.rundir.history import History, history_of
 from vaersmine.rundir.manifest import STAGES, NewerFormatError
 from vaersmine.rundir.publishing import exclusive
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.result_files import RunFiles, drafting, find_result, is_table
+from vaersmine.rundir.table_names import Document, Table
+from vaersmine.version import __version__
 
-Added = tuple[Run, News | None]
+Added = tuple[Run, Brief]
 
 
 def add_to_history(
-    request: Request, history_dir: PathLike, keep: int | None, tell: Callable[[Run, News | None], None]
+    request: Request, history_dir: PathLike, keep: int | None, tell: Callable[[Run, Brief], None]
 ) -> Added | None:
-    """The added run and its news, which the first run lacks; or None where nothing changed.
+    """The added run and its brief, or None where nothing changed.
 
     `tell` gets them just before the run joins the history, so a job that dies may repeat its news but never loses it.
     """
@@ -53,16 +55,53 @@ def _draft_run(history: History, request: Request) -> Added | None:
         ran = advance(draft, request, request.settings(previous))
         if not ran:
             return None
+        warnings = [*input_warnings(request.repeated_run, draft.manifest), *draft.warnings]
+        whole = _newest_whole_run(history.runs(), warnings)
+        brief = brief_beside(StoredRun(draft), whole, history.next_run.parent)
+        if not history.runs():
+            brief.has_new_signals = False
+        elif whole is None:
+            brief.warnings.insert(0, "No earlier run is whole, so every signal counts as new.")
+        draft.add_to_report(Document.BRIEF, brief.model_dump_json().encode())
         draft.publish()
-    warnings = [*input_warnings(request.repeated_run, draft.manifest), *draft.warnings, *draft.manifest.warnings()]
-    run = Run(history.next_run, draft.manifest, ran, warnings)
-    if not history.runs():
-        return run, None
-    new, whole = StoredRun(RunFiles(run.path, run.manifest)), _newest_whole_run(history, warnings)
-    if whole is None:
-        return run, news_without_comparison(new)
-    with _by_todays_methods(whole, new, history, warnings) as redone:
-        return run, gather_news(StoredRun(whole), new, redone)
+    return Run(history.next_run, draft.manifest, ran, [*warnings, *draft.manifest.warnings()]), brief
+
+
+def brief_of(run: StoredRun) -> Brief:
+    """The brief that its job mailed; or else one beside the run before it in its history, if there is any."""
+    if run.has(Document.BRIEF):
+        return Brief.model_validate_json(run.read_text(Document.BRIEF))
+    whole = _newest_whole_run(runs_before(run.files.folder), [])
+    return brief_beside(run, whole)
+
+
+def runs_before(folder: Path) -> list[Path]:
+    history = history_of(folder)
+    return [run for run in history.runs() if run.name < folder.name] if history else []
+
+
+def brief_beside(new: StoredRun, old: StoredRun | None, scratch: Path | None = None) -> Brief:
+    """After a change of version, the old run's reports are analysed again. That parts news from a change of method."""
+    new.require(Table.FINDINGS)
+    if old is None or _versions(old) == _versions(new) or _versions(new) != {__version__}:
+        return make_brief(new, old)
+    if same_question(old, new):
+        return make_brief(new, old, redone=new)
+    request = Request(STAGES[1:], overrides={"report.formats": []})
+    with TemporaryDirectory(dir=scratch) as folder, drafting(Path(folder), old.files) as draft:
+        try:
+            advance(draft, request, request.settings(old.files))
+        except VaersmineError as error:
+            brief = make_brief(new, old)
+            brief.warnings.append(
+                f"Changes of method may be among the news, as the old run cannot be repeated: {error}"
+            )
+            return brief
+        return make_brief(new, old, redone=StoredRun(draft))
+
+
+def _versions(run: StoredRun) -> set[str]:
+    return {record.program_version for stage, record in run.manifest.stages().items() if stage != "ingest"}
 
 
 def _opened(folder: Path) -> RunFiles | None:
@@ -75,35 +114,14 @@ def _opened(folder: Path) -> RunFiles | None:
         return None
 
 
-def _newest_whole_run(history: History, warnings: list[str]) -> RunFiles | None:
-    for folder in reversed(history.runs()):
+def _newest_whole_run(runs: list[Path], warnings: list[str]) -> StoredRun | None:
+    for folder in reversed(runs):
         run = _opened(folder)
         if (
             run
             and run.manifest.report
             and not any(run.damaged_file(r, is_table) for r in run.manifest.stages().values())
         ):
-            return run
+            return StoredRun(run)
         warnings.append(f"Files of {folder} are missing or changed, so the new run is not compared with it.")
     return None
-
-
-@contextmanager
-def _by_todays_methods(
-    old: RunFiles, new: StoredRun, history: History, warnings: list[str]
-) -> Iterator[StoredRun | None]:
-    """What this version makes of the old run's reports and settings. That parts news from a change of method."""
-    if all(record.is_by_this_version for record in old.manifest.stages().values()):
-        yield None
-    elif same_question(StoredRun(old), new):
-        yield new
-    else:
-        request = Request(STAGES[1:], overrides={"report.formats": []})
-        with drafting(history.next_run.with_name("redone"), old) as draft:
-            try:
-                advance(draft, request, request.settings(old))
-                redone = StoredRun(draft)
-            except VaersmineError as error:
-                warnings.append(f"Changes of method may be among the news, as the old run cannot be repeated: {error}")
-                redone = None
-            yield redone

@@ -14,7 +14,7 @@ from vaersmine.names import fold, match_names, usual_spellings
 from vaersmine.parallel import in_parallel, slices
 from vaersmine.pipeline.inputs import Inputs
 from vaersmine.progress import announce
-from vaersmine.rundir.cases import STARTS_A_CASE
+from vaersmine.rundir.cases import is_alone, with_alone
 from vaersmine.rundir.manifest import IngestRecord, MeddraRecord, Remarks
 from vaersmine.rundir.table_names import Table
 from vaersmine.rundir.writer import DraftRun
@@ -150,7 +150,7 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     announce("Coding products and terms")
     coded, cases = in_parallel(
         lambda: _code_terms(draft, cases, term_rows, dictionary, remarks),
-        lambda: replace(cases, reports=with_timing(_with_alone(cases, inputs.source).lazy()).collect()),
+        lambda: replace(cases, reports=_with_derived_fields(cases, inputs.source)),
     )
     terms, report_terms = coded
     reports, meddra = in_parallel(
@@ -173,18 +173,9 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     )
 
 
-def _with_alone(cases: CaseTable, source: Source) -> pl.DataFrame:
-    """The reports, with `alone`. That of a follow-up takes in the products of its case's earlier reports."""
-    if "alone" in map(fold, cases.reports.columns):
-        return cases.reports
-    classes = [source.class_of(product) or product["name"] or "" for product in cases.products.iter_rows(named=True)]
-    code = np.unique(classes, return_inverse=True)[1][cases.vaccines["vaccine"].to_numpy()]
-    lowest, highest = np.full(cases.reports.height, len(classes)), np.full(cases.reports.height, -1)
-    np.minimum.at(lowest, cases.vaccines["report"].to_numpy(), code)
-    np.maximum.at(highest, cases.vaccines["report"].to_numpy(), code)
-    for report in cases.reports.select(~STARTS_A_CASE).to_series().arg_true():
-        lowest[report], highest[report] = lowest[report - 1 : report + 1].min(), highest[report - 1 : report + 1].max()
-    return cases.reports.with_columns(alone=lowest == highest)
+def _with_derived_fields(cases: CaseTable, source: Source) -> pl.DataFrame:
+    reports = with_alone(cases.reports.lazy(), lambda: is_alone(cases.reports, cases.products, cases.vaccines, source))
+    return with_timing(reports).collect()
 
 
 def _in_order(reports: pl.DataFrame) -> pl.DataFrame:

@@ -9,14 +9,12 @@ from pathlib import Path
 
 from vaersmine.paths import typed_path
 from vaersmine.phrases import setting_value
-from vaersmine.rundir import PathLike
+from vaersmine.rundir import InputPaths, PathLike
 from vaersmine.rundir.current_result import changed_keys, stored_settings
 from vaersmine.rundir.manifest import CONFIG, Manifest
 from vaersmine.rundir.result_files import RunFiles, find_result
 from vaersmine.settings import Settings
 from vaersmine.settings_files import Overrides, load_settings
-
-InputPaths = PathLike | Sequence[PathLike]
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from vaersmine.notices import warn
 from vaersmine.paths import typed_path
 from vaersmine.pipeline.changes import loss_notes
 from vaersmine.pipeline.inputs import Inputs, open_inputs
-from vaersmine.pipeline.request import InputPaths, Request, input_warnings, replaced_settings
-from vaersmine.rundir import PathLike
+from vaersmine.pipeline.request import Request, input_warnings, replaced_settings
+from vaersmine.rundir import InputPaths, PathLike
 from vaersmine.rundir.current_result import changed_keys, read_current_files
 from vaersmine.rundir.decisions_file import choose_decisions, decisions_changed, name_of_copy
 from vaersmine.rundir.history import refuse_run_of_history

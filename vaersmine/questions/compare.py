@@ -1,11 +1,13 @@
 """Two sets of cases side by side, for every event."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from vaersmine.arrays import Ints
+from vaersmine.arrays import Flags, Floats, Ints, incidence
 from vaersmine.errors import VaersmineError
 from vaersmine.methods.two_sides import compare_sides, q_values
 from vaersmine.names import quoted
@@ -13,22 +15,23 @@ from vaersmine.notices import notice
 from vaersmine.phrases import counted, listed
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.questions.grouping import number_values, run_strata, with_age_bands
-from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first
+from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first, with_main_class
 from vaersmine.rundir.cases import distinct_in_order
 
 
 @dataclass(frozen=True)
 class Comparison:
     rows: pl.DataFrame
-    by: str | None
+    by: list[str]
     sides: tuple[str, str]  # In words.
     reports: tuple[int, int]
     strata: list[str]
 
 
-def compare_sets(cases: CountedCases, side: CaseSet, versus: CaseSet, by: str | None) -> Comparison:
-    """With `by`, a comparison within each value of that field."""
-    fields = [by] if by else []
+def compare_sets(
+    cases: CountedCases, side: CaseSet, versus: CaseSet, fields: list[str], bands: Sequence[float]
+) -> Comparison:
+    """With `fields`, a comparison within each of their values."""
     own_condition = versus.where.columns if versus.where and versus.where is not side.where else []
     strata, stratum = run_strata(cases.run, without=[*fields, *own_condition])
     sides = (side.describe() + cases.in_the_subset, versus.describe() + cases.in_the_subset)
@@ -40,12 +43,11 @@ def compare_sets(cases: CountedCases, side: CaseSet, versus: CaseSet, by: str | 
             "Choose sides that overlap in those, or make a run with fewer count.strata."
         )
     events = ScoredEvents(cases.run)
-    if by:
-        values = with_age_bands(pl.concat(rows).select(by), cases.run.settings.count.age_bands)
-        table = _within_values(events, stratum, rows, values)
+    if fields:
+        table = _within_values(events, stratum, rows, with_age_bands(pl.concat(rows).select(fields), bands))
     else:
         table = _compare(events, stratum, side_cases, versus_cases)
-    return Comparison(table, by, sides, (len(side_cases), len(versus_cases)), strata)
+    return Comparison(_with_q_values(table), fields, sides, (len(side_cases), len(versus_cases)), strata)
 
 
 def _without_shared_reports(rows: list[pl.DataFrame], sides: tuple[str, str]) -> list[pl.DataFrame]:
@@ -69,13 +71,33 @@ def _share_a_stratum(stratum: Ints, side: Ints, versus: Ints) -> bool:
 
 def _compare(events: ScoredEvents, stratum: Ints, side: Ints, versus: Ints) -> pl.DataFrame:
     event, columns = compare_sides(events.cases, stratum, side, versus)
-    q = q_values(np.where(columns["N"] >= FEWEST_REPORTS, columns["P_VALUE"], np.nan))
     n_serious = events.cases @ np.bincount(side, events.serious[side], len(stratum)).astype(np.int32)
-    return best_first(events.rows(event, columns | {"Q_VALUE": q, "N_SERIOUS": n_serious[event]}))
+    rows = events.rows(event, columns | {"N_SERIOUS": n_serious[event]})
+
+    def ratio_without(some: Ints, left_out: Flags) -> Floats:
+        ratio, rest = np.full(len(some), np.nan), versus[~left_out[versus]]
+        if len(rest):
+            found, without = compare_sides(events.cases[event[some]], stratum, side, rest)
+            ratio[found] = without["PRR"]
+        return ratio
+
+    # Events that the first side lacks have no ratio that could change.
+    on_versus = incidence(versus, versus, (len(stratum), len(stratum)))
+    behind = sparse.diags_array(columns["N"] > 0, dtype=np.int32) @ (events.cases[event] @ on_versus)
+    behind.eliminate_zeros()
+    return best_first(with_main_class(rows, events.run, behind, ratio_without))
+
+
+def _with_q_values(rows: pl.DataFrame) -> pl.DataFrame:
+    """Every event that could have had enough reports counts as a test, in every value. Fewer would flatter chance."""
+    could = (pl.col("N") + pl.col("N_VERSUS") >= FEWEST_REPORTS) & (pl.col("REPORTS") >= FEWEST_REPORTS)
+    p = rows.select(pl.when(pl.col("N") >= FEWEST_REPORTS).then("P_VALUE")).to_series().to_numpy()
+    q = pl.Series("Q_VALUE", q_values(p, rows.filter(could).height), nan_to_null=True)
+    return rows.clone().insert_column(rows.get_column_index("P_VALUE") + 1, q)
 
 
 def _within_values(events: ScoredEvents, stratum: Ints, rows: list[pl.DataFrame], values: pl.DataFrame) -> pl.DataFrame:
-    by, (names, value) = values.columns[0], number_values(values)
+    by, (names, value) = ",".join(values.columns), number_values(values)
     placed = pl.concat(one.select("case", versus=pl.lit(bool(at))) for at, one in enumerate(rows))
     groups = placed.with_columns(value=value).group_by("value")
     sides = groups.agg(side=pl.col("case").filter(~pl.col("versus")), other=pl.col("case").filter("versus"))

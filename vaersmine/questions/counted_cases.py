@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from vaersmine.sql import Condition
 
 LOT = "vax_lot"
+VACCINE = "vaccine"  # Asked for as a field, it is the row of `Table.VACCINES`.
 _LOT_MEANT = " lot"  # No field has this name.
 
 
@@ -59,14 +60,17 @@ class CountedCases:
         self.run.require_fields(where.columns)
         return CaseSet(products, where, " ".join(sql.split()))
 
-    def find_field(self, typed: str, option: str) -> str:
-        fields = list(self.run.nameable_fields)
+    def find_fields(self, typed: Sequence[str], also: Sequence[str] = ()) -> list[str]:
+        """The fields of --by, each once. It may `also` name these."""
+        return list(dict.fromkeys(self._find_field(name, [*self.run.nameable_fields, *also]) for name in typed))
+
+    def _find_field(self, typed: str, fields: list[str]) -> str:
         for name in sorted(fields, key=lambda name: name != typed):
             if fold(name) == fold(typed):
                 self.run.require_fields([name])
                 return name
         raise VaersmineError(
-            f'{option}: this run has no field "{typed}".{suggest(typed, fields)} It has {", ".join(fields)}.'
+            f'--by: this run has no field "{typed}".{suggest(typed, fields)} It has {", ".join(fields)}.'
         )
 
     def cases(self, chosen: CaseSet) -> pl.Series:
@@ -91,7 +95,7 @@ class CountedCases:
         case = self._having(chosen)
         rows = (case if among is None else case.filter(self._flags(among).gather(case))).to_frame("case")
         identify = LOT in judged_by or (LOT in fields and not lots_as_typed)
-        if of_vaccines := [name for name in needed if name in self.run.vaccine_fields]:
+        if of_vaccines := [name for name in needed if name in (*self.run.vaccine_fields, VACCINE)]:
             # Which spellings are one lot is settled on all the products' reports, whichever are asked for.
             own = self._vaccine_rows(chosen, of_vaccines, None if identify else rows["case"])
             own = (

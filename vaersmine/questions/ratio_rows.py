@@ -1,14 +1,23 @@
 """The rows that `compare` and `scan` give: an event, its counts on two sides, and their ratio."""
 
+from collections.abc import Callable
+
+import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints
+from vaersmine.arrays import Flags, Floats, Ints, Sparse
 from vaersmine.methods.two_sides import Columns
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
 FEWEST_REPORTS = 3  # With fewer, a row gets no Q_VALUE.
 NOT_RISKS = "This compares shares of reports, and not risks: nobody knows how many events went unreported on each side."
+MAIN_CLASS_COLUMNS = {
+    "MAIN_CLASS": pl.String,
+    "N_MAIN_CLASS": pl.Int64,
+    "N_OTHERS": pl.Int64,
+    "PRR_WITHOUT": pl.Float64,
+}
 _COUNTS = ("N", "REPORTS", "N_VERSUS", "REPORTS_VERSUS", "N_SERIOUS")
 
 
@@ -16,6 +25,7 @@ class ScoredEvents:
     """The events that the run scores. Here an event is a row of `cases`, which is events × counted cases."""
 
     def __init__(self, run: StoredRun) -> None:
+        self.run = run
         table = run.codes.events.with_row_index("event").filter("scored")
         self._table = table.select("event", "EVENT", "EVENT_KIND")
         self._knows_serious = "serious" in run.scan(Table.CASES).collect_schema()
@@ -39,9 +49,35 @@ def only_events(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame
     return (rows if events is None else rows.filter(pl.col("event").is_in(events["event"].implode()))).drop("event")
 
 
+def with_main_class(
+    rows: pl.DataFrame, run: StoredRun, behind: Sparse, ratio_without: Callable[[Ints, Flags], Floats]
+) -> pl.DataFrame:
+    """Add the class that gives over half of the other side's reports of each row's event, and the ratio without it.
+
+    `behind` is rows × cases: those reports. `ratio_without` gets some rows, and the cases to leave out.
+    """
+    if rows.is_empty():
+        return rows.hstack(pl.DataFrame(schema=MAIN_CLASS_COLUMNS))
+    codes = run.codes.classes
+    of_class = run.cases(with_events=False).products[:, codes]
+    shared, total = (behind @ of_class).tocsr(), np.diff(behind.indptr)
+    main, n = shared.argmax(axis=1), shared.max(axis=1).toarray()
+    gives_most, ratio = (2 * n > total) & (n >= FEWEST_REPORTS), np.full(rows.height, np.nan)
+    of_class = of_class.tocsc()
+    for one in np.unique(main[gives_most]):
+        some = np.flatnonzero(gives_most & (main == one))
+        ratio[some] = ratio_without(some, of_class[:, [one]].toarray().ravel() > 0)
+    # There is no ratio where the class is the whole of the other side, which needs no saying.
+    is_told = pl.Series(~np.isnan(ratio))
+    figures = pl.DataFrame(
+        [run.codes.products["PRODUCT"].gather(codes[main]), n, total, ratio], MAIN_CLASS_COLUMNS, orient="col"
+    )
+    return rows.hstack(figures.select(pl.when(is_told).then(pl.all()).name.keep()))
+
+
 def usual_columns(rows: pl.DataFrame) -> list[str]:
-    """N_SERIOUS is in the terminal's table, and otherwise only where it is asked for."""
-    return [name for name in rows.columns if name != "N_SERIOUS"]
+    """N_SERIOUS and N_OTHERS are in the terminal's table, and otherwise only where they are asked for."""
+    return [name for name in rows.columns if name not in ("N_SERIOUS", "N_OTHERS")]
 
 
 def best_first(rows: pl.DataFrame) -> pl.DataFrame:

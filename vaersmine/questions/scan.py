@@ -1,21 +1,24 @@
 """Where an event concentrates: each value of some fields against the products' other reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Floats, Ints, Sparse, row_of_entries
+from vaersmine.arrays import Flags, Floats, Ints, Sparse, incidence, row_of_entries
+from vaersmine.fields import PERIOD_FIELDS
 from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, Columns, q_values
 from vaersmine.methods.value_scan import ValueScan
 from vaersmine.parallel import in_parallel
 from vaersmine.questions.counted_cases import LOT, CaseSet, CountedCases
 from vaersmine.questions.grouping import group_codes, number_values, run_strata, with_age_bands
-from vaersmine.questions.ratio_rows import FEWEST_REPORTS, ScoredEvents, best_first
+from vaersmine.questions.ratio_rows import FEWEST_REPORTS, MAIN_CLASS_COLUMNS, ScoredEvents, best_first, with_main_class
 from vaersmine.review.checks import batch
 from vaersmine.review.checks.interface import ONE_IN
-from vaersmine.rundir.cases import FINER_AGE_BANDS, distinct_in_order
+from vaersmine.rundir.cases import distinct_in_order
 
+_NO_MAIN_CLASS = {name: pl.lit(None, kind) for name, kind in MAIN_CLASS_COLUMNS.items()}
 # A lot is used for a few weeks, and by whoever's turn it was.
 _LOT_STRATA = {"age": "age", "sex": "sex", "vaccinated": "month given"}
 
@@ -32,10 +35,16 @@ class Scan:
 
 
 def scan_values(
-    cases: CountedCases, events: ScoredEvents, chosen: CaseSet, by: str, fields: list[str], named: pl.DataFrame | None
+    cases: CountedCases,
+    events: ScoredEvents,
+    chosen: CaseSet,
+    by: str,
+    fields: list[str],
+    named: pl.DataFrame | None,
+    bands: Sequence[float],
 ) -> Scan:
     """The rows that stand out, or every row of the `named` events."""
-    rows = _known_values(cases, chosen, fields)
+    rows = _known_values(cases, chosen, fields, bands)
     names, value = number_values(rows.select(fields))
     strata, stratum = _strata(cases, fields, rows["case"])
 
@@ -43,21 +52,25 @@ def scan_values(
         scan = ValueScan(events.cases, stratum, rows["case"].to_numpy(), value, len(names))
         return scan, *_rows_to_show(scan, None if named is None else events.positions(named))
 
-    others, own = in_parallel(lambda: _scan_of_others(cases, events, chosen, fields, stratum), own_rows)
+    others, own = in_parallel(lambda: _Others.read(cases, chosen, fields, bands), own_rows)
     scan, event, place, columns = own
     table = events.rows(event, columns | {"N_SERIOUS": scan.count_among(events.serious, event, place)}).select(
         pl.lit(by).alias("BY"),
         names.gather(place).alias("VALUE"),
-        pl.all(),
-        PRR_OTHERS=_ratios_of(*others, event, names.gather(place)) if others else pl.lit(None, pl.Float64),
+        pl.exclude("^ROR.*$"),
+        PRR_OTHERS=pl.lit(None, pl.Float64),
         CAUTIONS=_cautions(cases, scan.reports_behind(event, place)) if LOT in fields else pl.lit(None, pl.String),
     )
+    table = others.added_to(table, events, event, stratum) if others else table.with_columns(**_NO_MAIN_CLASS)
+    table = best_first(table.with_columns(place=place))
+    if set(fields) & {"year", *PERIOD_FIELDS}:
+        table = table.sort("place", maintain_order=True)
     reports = len(distinct_in_order(rows["case"]))
-    return Scan(by, fields, best_first(table), reports, len(names), strata, scan.has_comparison)
+    return Scan(by, fields, table.drop("place"), reports, len(names), strata, scan.has_comparison)
 
 
-def _known_values(cases: CountedCases, chosen: CaseSet, fields: list[str]) -> pl.DataFrame:
-    rows = with_age_bands(cases.rows(chosen, fields), FINER_AGE_BANDS).drop_nulls()
+def _known_values(cases: CountedCases, chosen: CaseSet, fields: list[str], bands: Sequence[float]) -> pl.DataFrame:
+    rows = with_age_bands(cases.rows(chosen, fields), bands).drop_nulls()
     rows = rows.filter(pl.col("sex") != "U") if "sex" in fields else rows
     return rows if len(distinct_in_order(rows["case"])) == rows.height else rows.unique(maintain_order=True)
 
@@ -97,23 +110,52 @@ def _tests(scan: ValueScan, named: Ints | None) -> tuple[Ints, Ints, Floats, Flo
     return named[row], value, scan.p_values(named[row], value), q_of_named[row, value]
 
 
-def _scan_of_others(
-    cases: CountedCases, events: ScoredEvents, chosen: CaseSet, fields: list[str], stratum: Ints
-) -> tuple[ValueScan, pl.Series] | None:
-    """The same scan of other products' reports, and its values. A dose or a lot is one product's, and has none."""
-    if set(fields) & set(cases.run.vaccine_fields):
-        return None
-    on_vaccines = chosen.where and set(chosen.where.columns) & set(cases.run.vaccine_fields)
-    rows = _known_values(cases, replace(chosen, others=True, where=None if on_vaccines else chosen.where), fields)
-    names, value = number_values(rows.select(fields))
-    return ValueScan(events.cases, stratum, rows["case"].to_numpy(), value, len(names)), names
+@dataclass(frozen=True)
+class _Others:
+    """The other products' reports, each with its value, for the same scan."""
 
+    case: Ints
+    value: Ints
+    names: pl.Series
 
-def _ratios_of(scan: ValueScan, names: pl.Series, event: Ints, values: pl.Series) -> pl.Series:
-    place = values.replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64).to_numpy()
-    ratio = np.full(len(event), np.nan)
-    ratio[place >= 0] = scan.ratios(event[place >= 0], place[place >= 0])["PRR"]
-    return pl.Series(ratio, nan_to_null=True)
+    @classmethod
+    def read(cls, cases: CountedCases, chosen: CaseSet, fields: list[str], bands: Sequence[float]) -> "_Others | None":
+        """None for a dose or a lot, which is one product's."""
+        if set(fields) & set(cases.run.vaccine_fields):
+            return None
+        on_vaccines = chosen.where and set(chosen.where.columns) & set(cases.run.vaccine_fields)
+        rows = _known_values(
+            cases, replace(chosen, others=True, where=None if on_vaccines else chosen.where), fields, bands
+        )
+        names, value = number_values(rows.select(fields))
+        return cls(rows["case"].to_numpy(), value, names)
+
+    def added_to(self, table: pl.DataFrame, events: ScoredEvents, event: Ints, stratum: Ints) -> pl.DataFrame:
+        """PRR_OTHERS, and the class that gives most of the other products' reports of a row's event and value."""
+        place = (
+            table["VALUE"]
+            .replace_strict(self.names, range(len(self.names)), default=-1, return_dtype=pl.Int64)
+            .to_numpy()
+        )
+        known = np.flatnonzero(place >= 0)
+        if not len(known):
+            return table.with_columns(**_NO_MAIN_CLASS)
+
+        def scan_of(rows: Ints, kept: Flags) -> tuple[ValueScan, Ints]:
+            needed, own = np.unique(event[rows], return_inverse=True)
+            return ValueScan(events.cases[needed], stratum, self.case[kept], self.value[kept], len(self.names)), own
+
+        def ratio_without(rows: Ints, left_out: Flags) -> Floats:
+            scan, own = scan_of(rows, ~left_out[self.case])
+            return scan.ratios(own, place[rows])["PRR"]
+
+        (scan, own), ratio = scan_of(known, np.ones(len(self.case), bool)), np.full(len(event), np.nan)
+        ratio[known] = scan.ratios(own, place[known])["PRR"]
+        behind = incidence(known, np.arange(len(known)), (len(event), len(known))) @ scan.reports_behind(
+            own, place[known]
+        )
+        table = table.with_columns(PRR_OTHERS=pl.Series(ratio, nan_to_null=True))
+        return with_main_class(table, events.run, behind, ratio_without)
 
 
 def _cautions(cases: CountedCases, reports: Sparse) -> pl.Series:

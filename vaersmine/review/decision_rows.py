@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vaersmine.columns import DECISIONS
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold
-from vaersmine.sources.files.cells import parse_whole_number
+from vaersmine.sources.files.cells import column_name, parse_count
 from vaersmine.sources.files.csv_table import InputTable, Layout
 from vaersmine.sources.files.input_files import loose_file
 from vaersmine.sources.files.tables import sections_in
@@ -19,8 +20,6 @@ _NEEDED = ("PRODUCT", "EVENT", "DECISION")
 _COLUMNS = (*_NEEDED, "SUBSET", "PRODUCT_KIND", "EVENT_KIND", "N", "REPORTS", "NOTE")
 # Our own CSVs put one before text that a spreadsheet would take for a formula.
 _OUR_APOSTROPHE = re.compile(r"^'\s*(?=[^\w\s])")
-# A count has no decimals, so these can only be thousands.
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’\s]\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -54,16 +53,12 @@ def read_decision_rows(path: Path, name: str | None = None) -> list[DecisionRow]
     return [row for rows in tables for row in rows]
 
 
-def _column_name(cell: str) -> str:
-    return fold(cell).upper().replace(" ", "_")
-
-
 def _is_header(cells: Sequence[str]) -> bool:
-    return set(_NEEDED) <= set(map(_column_name, cells))
+    return set(_NEEDED) <= set(map(column_name, cells))
 
 
 def _read_section(table: InputTable, file_name: str) -> list[DecisionRow]:
-    header = list(map(_column_name, table.header))
+    header = list(map(column_name, table.header))
     if twice := [name for name in _COLUMNS if header.count(name) > 1]:
         raise VaersmineError(f"{table} has two columns named {twice[0]}. Rename or remove one.")
     # Every column is read, since a quote may be left open in any.
@@ -91,11 +86,8 @@ def _parsed(cells: Mapping[str, str], place: str) -> DecisionRow:
 
 
 def _count(text: str, column: str, place: str) -> int:
-    try:
-        if (count := parse_whole_number(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text)) >= 0:
-            return count
-    except ValueError:
-        pass
+    with suppress(ValueError):
+        return parse_count(text)
     raise VaersmineError(
         f'{place}: {column} is "{text}", which is no number of reports. Correct it, or leave it empty.'
     )

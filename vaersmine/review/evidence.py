@@ -16,7 +16,7 @@ from vaersmine.review.decisions import with_decisions
 from vaersmine.review.population import Population, other_products, with_report_quality
 from vaersmine.review.stories import with_story_keys
 from vaersmine.review.supports import with_supports
-from vaersmine.review.term_kinds import IS_DIAGNOSIS, targets_of_products, with_term_kinds
+from vaersmine.review.term_kinds import IS_DIAGNOSIS, with_term_kinds
 from vaersmine.review.views import holds, rule_is_crude, score_views
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.setting_conditions import score_conditions
@@ -35,7 +35,7 @@ def describe_pairs(run: StoredRun, scores: pl.DataFrame, patterns: pl.DataFrame)
     )
     ways = {"rule": "PASSES", "rgps": "by_rgps", "pattern": "has_pattern"}
     pairs = pairs.with_columns(FOUND_BY=pl.coalesce(pl.when(flag).then(pl.lit(way)) for way, flag in ways.items()))
-    pairs = with_term_kinds(pairs, targets_of_products(run), run.settings.report.term_kinds)
+    pairs = with_term_kinds(pairs, run)
     return with_decisions(pairs, run)
 
 
@@ -79,6 +79,7 @@ def gather_evidence(
         year_is_stratum="year" in population.strata,
         rule_is_crude=rule_is_crude(settings, rule),
         words=run.words,
+        label=run.label,
     )
     return evidence, fitted
 

@@ -18,7 +18,7 @@ from vaersmine.review.population import Population
 from vaersmine.review.rising import count_recent, find_rising
 from vaersmine.review.stories import fold_into_findings, title_of, with_titles
 from vaersmine.review.supports import find_patterns
-from vaersmine.review.term_kinds import targets_of_products, with_term_kinds
+from vaersmine.review.term_kinds import with_term_kinds
 from vaersmine.review.why import with_why_of_stories
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -87,7 +87,7 @@ def clinical_patterns(run: StoredRun, population: Population) -> pl.DataFrame:
     found = find_patterns(population)
     if "SOC" in run.codes.events:
         found = found.with_columns(run.codes.events["SOC"].gather(found["event"]))
-    found = with_term_kinds(found, targets_of_products(run), run.settings.report.term_kinds)
+    found = with_term_kinds(found, run)
     return found.filter(~pl.col("EVENT").is_in(run.hidden_events), TERM_KIND="clinical")
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from vaersmine.arrays import Ints, Sparse, any_of, at_entries, count_by, incidence, row_of_entries, sets_matrix
 from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_EVENT
+from vaersmine.methods.counts import OUTCOME_FIELDS
 from vaersmine.methods.reports import Reports
 from vaersmine.methods.two_sides import count_events
 from vaersmine.parallel import in_parallel
@@ -112,7 +113,7 @@ class Population:
 
     def stratified(self, strata: list[str], age_bands: list[float]) -> Reports:
         # No view needs the counts of serious and fatal reports again.
-        cases = replace(self.cases, fields=self.cases.fields.select("VAERS_ID"))
+        cases = replace(self.cases, fields=self.cases.fields.drop(OUTCOME_FIELDS.values(), strict=False))
         return Reports.of_cases(self.codes, cases).stratified(self.fields, strata, age_bands)
 
     def reports_of(self, pairs: pl.DataFrame) -> Sparse:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from vaersmine.arrays import Ints, Sparse, at_entries, count_by, cross_count, entries_at, with_entries
-from vaersmine.columns import PLAIN_EVENT, TOPIC
+from vaersmine.columns import ONSETS_STAND_OUT_BELOW, PLAIN_EVENT, TOPIC
 from vaersmine.methods import mantel_haenszel
 from vaersmine.methods.time_to_onset import LAST_DAY, Window, find_window, onset_test
 from vaersmine.methods.two_by_two import Cells
@@ -15,7 +15,6 @@ from vaersmine.review.population import FIRST_DOSE, LATER_DOSE, Population, coun
 from vaersmine.rundir.cases import FINER_AGE_BANDS, age_band
 
 LAST_SUPPORT_DAY = 42
-STANDS_OUT_BELOW = 0.01
 LEAST_DOSE_RATIO, LEAST_Z, FEWEST_REPORTS = 2, 3, 10
 DOSE_AGE_BANDS = (*FINER_AGE_BANDS, 80)
 # A band of age and sex is named where it has this share of the pair's reports, and this many times the usual share.
@@ -129,7 +128,7 @@ def _onset_test(pairs: pl.DataFrame, reports: Sparse, population: Population) ->
     own, product_others = count_in_cells(pairs[tested], reports[tested], population.cases.products, day, days)
     of_events = count_by(day, days + 1, population.cases.events)[:days].T.toarray()
     p[tested] = onset_test(own, product_others, of_events[pairs["event"].to_numpy()[tested]] - own).p
-    return [pl.Series("ONSET_P", p, nan_to_null=True), pl.Series("onset_stands_out", p < STANDS_OUT_BELOW)]
+    return [pl.Series("ONSET_P", p, nan_to_null=True), pl.Series("onset_stands_out", p < ONSETS_STAND_OUT_BELOW)]
 
 
 def _commonest_band(pairs: pl.DataFrame, reports: Sparse, population: Population) -> list[pl.Series]:

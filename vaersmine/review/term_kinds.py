@@ -53,7 +53,11 @@ _BLAMES_THE_PRODUCT = re.compile(r"vaccin(e|ation)\b|enhanced")
 _IMMUNE_RESPONSE = re.compile(r"antibod|immunity|serology")
 
 
-def with_term_kinds(
+def with_term_kinds(pairs: pl.DataFrame, run: StoredRun) -> pl.DataFrame:
+    return classify_terms(pairs, targets_of_products(run), run.settings.report.term_kinds)
+
+
+def classify_terms(
     pairs: pl.DataFrame, targets: Mapping[str, Sequence[Target]], overrides: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     """Add TERM_KIND, and TARGET where the event is the own disease of a product that is "live", or may be: "unsure".
@@ -65,14 +69,17 @@ def with_term_kinds(
     soc = pl.col("SOC") if "SOC" in pairs.columns else pl.lit(None, pl.String).alias("SOC")
     rows = pairs.select("PRODUCT", "EVENT", soc, "EVENT_KIND")
     by_words, folded = cache(kind_of_term), cache(fold)
+    any_disease = re.compile("|".join({target.terms for own in targets.values() for target in own}) or "(?!)")
+    names_a_disease = cache(any_disease.search)
 
     def judge(product: str, event: str, soc: str | None, event_kind: str) -> tuple[str, str | None]:
-        name = folded(event)
+        name, own = folded(event), None
         kind = by_words(event, soc) if event_kind == PLAIN_EVENT else "clinical"
-        kind, own = _for_product(name, kind, targets.get(product, ()) if event_kind in (PLAIN_EVENT, TOPIC) else ())
+        if event_kind in (PLAIN_EVENT, TOPIC) and names_a_disease(name):
+            kind, own = _for_product(name, kind, targets.get(product, ()))
         return chosen.get(name, kind), own
 
-    judged = list(starmap(cache(judge), rows.iter_rows()))  # Subsets repeat the pairs.
+    judged = list(starmap(judge, rows.iter_rows()))
     return pairs.with_columns(pl.DataFrame(judged, {"TERM_KIND": pl.String, "TARGET": pl.String}, orient="row"))
 
 

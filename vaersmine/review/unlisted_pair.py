@@ -5,9 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from vaersmine.arrays import Ints
+from vaersmine.columns import ADJUSTED_LIMIT
 from vaersmine.errors import VaersmineError
+from vaersmine.methods.analysis import analyse
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.priors import priors_of
+from vaersmine.methods.rgps import Rgps
 from vaersmine.notices import notice
 from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
 from vaersmine.review.findings import VERDICTS, VIEWS, findings_schema, stacked
@@ -18,6 +22,7 @@ from vaersmine.review.views import lacks_priors
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
+from vaersmine.settings import ScoreSettings
 
 _RULE_REFUSED = "this version does not accept the run's rule"
 # A finding, its views, its verdicts, and the table of checks.
@@ -53,6 +58,17 @@ def judge_afresh(run: StoredRun, scores: Mapping[str, Any]) -> Tables:
         stacked([judged.verdicts], VERDICTS),
         checks_table(run),
     )
+
+
+def without_year(run: StoredRun, subset: Subset, product: int, event: int) -> tuple[float | None, Ints]:
+    """RGPS's lower limit for a pair in the run's strata less year, and each case's stratum in those."""
+    strata = [name for name in run.manifest.strata if name != "year"]
+    reports = Population.read_for_event(run, event).stratified(strata, run.settings.count.age_bands)
+    settings = run.settings.model_copy(update={"score": ScoreSettings(methods=[Rgps.name])})
+    scores = analyse(
+        reports, settings, subset, priors={}, only=pl.DataFrame({"product": [product], "event": [0]})
+    ).scores
+    return scores[ADJUSTED_LIMIT].item(), reports.cases(True).stratum
 
 
 def _unjudged(run: StoredRun, why: str) -> Tables:

@@ -10,7 +10,9 @@ import polars as pl
 
 from vaersmine.columns import ALL
 from vaersmine.fields import REPORT_FIELDS
+from vaersmine.names import fold
 from vaersmine.rundir.manifest import Subset
+from vaersmine.sources.source import Source
 
 FINER_AGE_BANDS = (2, 6, 12, 18, 30, 50, 65)  # For describing reports, where the strata would be too coarse.
 STARTS_A_CASE = pl.col("VAERS_ID").ne_missing(pl.col("VAERS_ID").shift())
@@ -34,6 +36,25 @@ def merge_follow_ups(reports: pl.LazyFrame) -> pl.LazyFrame:
         if name in present and field.merge in merges
     )
     return reports.with_columns(merged).filter(STARTS_A_CASE)
+
+
+def with_alone(reports: pl.LazyFrame, flags: Callable[[], pl.Series]) -> pl.LazyFrame:
+    """A table's own column of that name keeps its meaning."""
+    return reports if "alone" in map(fold, reports.collect_schema()) else reports.with_columns(alone=flags())
+
+
+def is_alone(reports: pl.DataFrame, products: pl.DataFrame, vaccines: pl.DataFrame, source: Source) -> pl.Series:
+    """Whether each report's products are of one class. A follow-up takes in those of its case's earlier reports."""
+    import numpy as np
+
+    classes = [source.class_of(product) or product["name"] or "" for product in products.iter_rows(named=True)]
+    code = np.unique(classes, return_inverse=True)[1][vaccines["vaccine"].to_numpy()]
+    lowest, highest = np.full(reports.height, len(classes)), np.full(reports.height, -1)
+    np.minimum.at(lowest, vaccines["report"].to_numpy(), code)
+    np.maximum.at(highest, vaccines["report"].to_numpy(), code)
+    for row in reports.select(~STARTS_A_CASE).to_series().arg_true():
+        lowest[row], highest[row] = min(lowest[row - 1], lowest[row]), max(highest[row - 1], highest[row])
+    return pl.Series(lowest == highest)
 
 
 _MANY_REPORTS = 50_000

@@ -1,4 +1,8 @@
-"""A history: dated run directories, and `latest`, which leads to the newest."""
+"""A history: dated run directories, and `latest`, which leads to the newest.
+
+The dated names alone say which run is the newest. `latest` is a link where the file system has them, and
+otherwise a text file with the run's name.
+"""
 
 import os
 import re
@@ -13,9 +17,6 @@ from vaersmine.errors import VaersmineError, command
 from vaersmine.notices import warn
 from vaersmine.rundir.manifest import MANIFEST, read_manifest
 from vaersmine.rundir.publishing import is_edited, move_beside, remove_emptied_folders, set_aside
-
-# Removing a run of a history. What a user added or edited there stays, and with it the folder.
-
 
 # Under this name the manifest no longer makes its folder a run, but still lists what is left to remove.
 _REMOVING = ".vaersmine-removing"
@@ -34,6 +35,7 @@ def begin_removal(run: Path) -> bool:
 
 
 def finish_removal(run: Path) -> None:
+    """What a user added or edited there stays, and with it the folder."""
     manifest = read_manifest(run, _REMOVING)
     assert manifest is not None
     names = [name for name in manifest.file_names() if name != MANIFEST]
@@ -47,12 +49,6 @@ def finish_removal(run: Path) -> None:
         run.rmdir()
 
 
-# A history: dated run directories, and `latest`, which leads to the newest.
-#
-# The dated names alone say which run is the newest. `latest` is a link where the file system has them, and
-# otherwise a text file with the run's name.
-
-
 LATEST = "latest"
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _RUN_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}Z")
@@ -64,6 +60,9 @@ class History:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._latest, self._work = folder / LATEST, folder / ".vaersmine-next"
+        self.pending_alert = (
+            folder / ".vaersmine-alert"
+        )  # There from before a run with news joins until a job exits with 3.
         self.next_run = self._work / "run"
         # Names a run whose news has not been told, and which is therefore not yet part of the history.
         self._unwanted = self._work / "unwanted"
@@ -188,9 +187,6 @@ def _run_named_by(pointer: Path) -> str | None:
     except (OSError, ValueError):
         return None
     return name if _RUN_NAME.fullmatch(name) else None
-
-
-# The commands that an error advises. Each is whole, so that it does just what is said when it is pasted.
 
 
 def how_to_run(stages: Sequence[str], folder: Path) -> str:

@@ -183,7 +183,7 @@ class Manifest(Record):
     def strata(self) -> list[str]:
         """The fields of count.strata that the reports have, spelt as in their table."""
         asked: list[str] = self.settings["count"]["strata"]
-        fields = {fold(name): name for name in [*PERIOD_FIELDS, *(self.ingested.fields or asked)]}
+        fields = {fold(name): name for name in [*PERIOD_FIELDS, "alone", *(self.ingested.fields or asked)]}
         return [fields[fold(name)] for name in asked if fold(name) in fields]
 
     def recorded_settings(self) -> Settings:

@@ -93,8 +93,7 @@ _UPGRADES: dict[int, dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
 }
 # For each format, the fields that a run of an earlier one may lack although its input has them.
 _FIELDS_ADDED: dict[int, list[str]] = {
-    2: [name for name in (*REPORT_FIELDS, *VACCINE_FIELDS) if name != "alone"],
-    3: ["alone"],
+    2: [*REPORT_FIELDS, *VACCINE_FIELDS],
 }
 
 

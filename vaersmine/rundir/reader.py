@@ -12,13 +12,21 @@ from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
 from vaersmine.names import fold
 from vaersmine.notices import warn
 from vaersmine.rundir import PathLike, old_formats
-from vaersmine.rundir.cases import CaseReports, distinct_in_order, is_received_by, merge_follow_ups, reports_at
+from vaersmine.rundir.cases import (
+    CaseReports,
+    distinct_in_order,
+    is_alone,
+    is_received_by,
+    merge_follow_ups,
+    reports_at,
+    with_alone,
+)
 from vaersmine.rundir.current_result import read_current_files
 from vaersmine.rundir.decisions_file import awaits_report
 from vaersmine.rundir.history import how_to_run
 from vaersmine.rundir.manifest import FORMAT_VERSION, Subset
 from vaersmine.rundir.result_files import RunFiles
-from vaersmine.rundir.table_names import NARRATIVES, Table
+from vaersmine.rundir.table_names import NARRATIVES, Document, Table
 from vaersmine.sources import source_named
 from vaersmine.sources.source import Source, Words
 from vaersmine.sources.timing import with_periods
@@ -36,13 +44,18 @@ class StoredRun:
     """One whole result: its manifest, the settings that made it, and its tables."""
 
     def __init__(self, files: RunFiles) -> None:
-        self._files = files
+        self.files, self.typed_name = files, str(files.folder)
         self.manifest, self.settings = files.manifest, files.manifest.recorded_settings()
 
     @property
     def location(self) -> str:
         """The run directory, for messages."""
-        return str(self._files.folder)
+        return str(self.files.folder)
+
+    def known_as(self, typed: PathLike) -> "StoredRun":
+        """Remember how the user named the run, for the commands that an answer suggests."""
+        self.typed_name = str(typed)
+        return self
 
     @property
     def source(self) -> Source:
@@ -63,7 +76,7 @@ class StoredRun:
 
     def has(self, name: str) -> bool:
         """Whether the run has this `Table`, `Table.csv` or `Document`."""
-        return name in self._files.names()
+        return name in self.files.names()
 
     def require(self, table: Table) -> None:
         """Refuse a run that lacks the table. For a run of an earlier release, name the command that adds it."""
@@ -80,7 +93,7 @@ class StoredRun:
 
     def how_to_run(self, stage: str) -> str:
         """A sentence with the one command that makes this stage's results anew."""
-        return how_to_run([stage], self._files.folder)
+        return how_to_run([stage], self.files.folder)
 
     @property
     def has_outdated_rgps(self) -> bool:
@@ -88,14 +101,23 @@ class StoredRun:
         return self._format_of(Table.SCORES) == 1 and "rgps" in self.settings.score.methods
 
     def warn_of_newer_decisions(self) -> None:
-        if awaits_report(self._files):
+        if awaits_report(self.files):
             warn(f"The decisions have changed since this run read them. {self.how_to_run('report')}")
 
     def scan(self, table: Table) -> pl.LazyFrame:
         self.require(table)
-        self._files.refuse_if_damaged([table])
+        self.files.refuse_if_damaged([table])
         rows = old_formats.upgrade(table, self._scan(table), self._format_of(table))
-        return with_periods(rows) if table == Table.REPORTS else rows
+        return with_periods(with_alone(rows, lambda: self._alone)) if table == Table.REPORTS else rows
+
+    @cached_property
+    def _alone(self) -> pl.Series:
+        """For a run of an earlier release, which did not store it."""
+        ids, vaccines = (
+            self._scan(Table.REPORTS).select("VAERS_ID"),
+            self.scan(Table.REPORT_VACCINES).select("report", "vaccine"),
+        )
+        return is_alone(ids.collect(), self.read(Table.VACCINES), vaccines.collect(), self.source)
 
     def read(self, table: Table) -> pl.DataFrame:
         return self.scan(table).collect()
@@ -123,6 +145,19 @@ class StoredRun:
         known, added = REPORT_FIELDS | VACCINE_FIELDS, old_formats.fields_added_since(self._format_of(Table.REPORTS))
         unkept = schema_of(kinds_of({name: known[name] for name in added}))
         return {**unkept, **self.report_fields, **self.vaccine_fields}
+
+    @cached_property
+    def is_in_focus(self) -> pl.Expr:
+        """For rows of pairs: whether report.focus takes in the product. Without a focus, it takes in all."""
+        product = pl.col("PRODUCT")
+        return (
+            product.is_in(self.read(Table.FOCUS)["PRODUCT"].implode())
+            if self.has(Table.FOCUS)
+            else product.is_not_null()
+        )
+
+    def findings_in_focus(self, findings: pl.DataFrame) -> pl.DataFrame:
+        return findings.filter(self.is_in_focus.any().over("SUBSET", "FINDING"))
 
     @cached_property
     def hidden_events(self) -> list[str]:
@@ -164,7 +199,7 @@ class StoredRun:
     def as_of(self, subset: Subset) -> "StoredRun":
         """For a period, the run with its cases as they were before any later follow-up."""
         if subset.period_end and self.has(Table.EARLIER_VERSIONS):
-            return _RunAsOf(self._files, subset.period_end)
+            return _RunAsOf(self.files, subset.period_end)
         return self
 
     def knows(self, field: str) -> bool:
@@ -188,9 +223,13 @@ class StoredRun:
         """A table of links as a 0/1 matrix, with a row for each row of the table that it links from."""
         from vaersmine.rundir.coded_cases import LINKS, read_links
 
-        self._files.refuse_if_damaged([links])
+        self.files.refuse_if_damaged([links])
         rows, columns = (self.height(table) for table in LINKS[links].tables)
-        return read_links(self._files.path(links), (rows, columns))
+        return read_links(self.files.path(links), (rows, columns))
+
+    def read_text(self, document: Document) -> str:
+        self.files.refuse_if_damaged([document])
+        return self.files.path(document).read_text(encoding="utf-8")
 
     def height(self, table: Table) -> int:
         """The number of rows, without reading them."""
@@ -198,10 +237,10 @@ class StoredRun:
 
     def narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
         """The free text of the reports with these VAERS_IDs, or of all. None where the run kept no text."""
-        parts = [name for name in self._files.names() if name.startswith(f"{NARRATIVES}/")]
+        parts = [name for name in self.files.names() if name.startswith(f"{NARRATIVES}/")]
         if not parts:
             return None
-        self._files.refuse_if_damaged(parts)
+        self.files.refuse_if_damaged(parts)
         texts = self._scan(*parts)
         if ids is not None:
             texts = texts.filter(pl.col("VAERS_ID").is_in(ids.implode()))
@@ -251,7 +290,7 @@ class StoredRun:
 
     def _scan(self, *names: str) -> pl.LazyFrame:
         # A folder's name may hold brackets or an equals sign, which mean nothing here.
-        return pl.scan_parquet([self._files.path(name) for name in names], glob=False, hive_partitioning=False)
+        return pl.scan_parquet([self.files.path(name) for name in names], glob=False, hive_partitioning=False)
 
 
 class _RunAsOf(StoredRun):

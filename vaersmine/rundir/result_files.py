@@ -97,6 +97,11 @@ class Draft(RunFiles):
         self.kept = set()
         setattr(self.manifest, stage, record)
 
+    def add_to_report(self, name: str, content: bytes) -> None:
+        """A file that rests on more than this run, and so is made after its last stage."""
+        self.new_path(name).write_bytes(content)
+        self.manifest.stages()["report"].files[name] = hash_file(self.new_path(name))
+
     def copy_in(self, file: Path, name: str) -> None:
         self.new_path(name).parent.mkdir(exist_ok=True)
         shutil.copyfile(file, self.new_path(name))

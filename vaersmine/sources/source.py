@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ class Source(ABC):
     name: str
     words: Words
     knows_targets = False  # Whether it can tell what its products prevent.
+    # For a paper's methods. One with a date holds only where reports were received before it.
+    facts: Sequence[tuple[str, date | None]] = ()
     classes: Collection[str] = ()  # All that `class_of` can give.
     fields: Mapping[str, Kind] | None = None  # The report fields of its runs. None where only the input can say.
 
@@ -95,6 +98,6 @@ class Source(ABC):
         """The class of the product in this row of `CaseTable.products`, if the source knows."""
         return None
 
-    def label_of(self, name: str) -> str:
-        """A product's name as a reader would say it."""
-        return name
+    def label_of(self, product: Mapping[str, str | None]) -> str | None:
+        """Its name as a reader would say it, if that is not the name in the files."""
+        return None

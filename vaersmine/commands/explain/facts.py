@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vaersmine.columns import FINDING_COLUMNS, JUDGEMENT_COLUMNS, PLAIN_PRODUCT, PRIOR_PARAMETERS
+from vaersmine.arrays import Ints
+from vaersmine.columns import ADJUSTED_LIMIT, FINDING_COLUMNS, JUDGEMENT_COLUMNS, PRIOR_PARAMETERS, SUPPORTS, YEAR_LIMIT
 from vaersmine.commands.explain.summary import summarise, why_no_scores
 from vaersmine.commands.selection import Pair
 from vaersmine.errors import VaersmineError
@@ -19,7 +20,7 @@ from vaersmine.rundir.table_names import Table
 
 def gather_facts(run: StoredRun, pair: Pair) -> dict[str, Any]:
     if pair.scores is None:
-        unjudged = dict.fromkeys([*FINDING_COLUMNS, *JUDGEMENT_COLUMNS, "onset", "prior"])
+        unjudged = dict.fromkeys([*FINDING_COLUMNS, *JUDGEMENT_COLUMNS, *SUPPORTS, "prior", "masking", "main_class"])
         empty: dict[str, Any] = {name: [] for name in ("views", "checks", "strata", "maskers", "adjusted_for")}
         return {**pair.keys, "N": 0, **unjudged, **empty, "summary": why_no_scores(pair)}
     cases, products = _flag_cases(run, pair), run.read(Table.PRODUCTS)
@@ -30,9 +31,10 @@ def gather_facts(run: StoredRun, pair: Pair) -> dict[str, Any]:
         **_judgements(run, pair),
         "strata": _by_stratum(run, cases).to_dicts(),
         "prior": next(prior.select(*PRIOR_PARAMETERS, "SOURCE").iter_rows(named=True), None),
-        "maskers": _maskers(run, cases, products, pair.scores).to_dicts(),
+        "maskers": _maskers(run, cases).to_dicts(),
         "adjusted_for": _adjusted_for(run, pair, products).to_dicts() if run.has(Table.RGPS_EFFECTS) else [],
     }
+    facts |= {"masking": _masking(run, pair, cases, facts), "main_class": _main_class(run, cases, facts)}
     return facts | {"summary": summarise(run, facts)}
 
 
@@ -83,21 +85,53 @@ def _by_stratum(run: StoredRun, cases: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _maskers(run: StoredRun, cases: pl.DataFrame, products: pl.DataFrame, scores: dict[str, Any]) -> pl.DataFrame:
-    """The other products whose reports hold the RR down, strongest first."""
-    plain = products.filter(PRODUCT_KIND=PLAIN_PRODUCT)
+def _ratios_without(run: StoredRun, cases: pl.DataFrame, codes: Ints) -> tuple[float, pl.DataFrame]:
+    """The pair's RR; and for each of these products, its other reports of the event and the RR without its reports."""
     other, case = (column.to_numpy() for column in run.read(Table.PRODUCT_CASES))
     member, stratum, has_product, has_event = (
         cases[name].to_numpy() for name in ("member", "stratum", "product", "event")
     )
-    wanted = member[case] & (other < plain.height)
-    other, case = other[wanted], (np.cumsum(member) - 1)[case[wanted]]
+    wanted = member[case] & np.isin(other, codes)
+    other, case = np.searchsorted(codes, other[wanted]), (np.cumsum(member) - 1)[case[wanted]]
     stratum, has_product, has_event = stratum[member], has_product[member], has_event[member]
-    expected = expected_without_each(stratum, has_product, has_event, case, other, plain.height)
-    event_reports = np.bincount(other[has_event[case] & ~has_product[case]], minlength=plain.height)
-    maskers = plain.select("PRODUCT", EVENT_REPORTS=event_reports, RR_WITHOUT=scores["N"] / expected)
-    rises = pl.col("RR_WITHOUT") > scores["RR"] * (1 + 1e-9)
-    return maskers.filter(rises).sort("RR_WITHOUT", descending=True, maintain_order=True)
+    # One more, which has no reports, gives the RR itself.
+    expected = expected_without_each(stratum, has_product, has_event, case, other, len(codes) + 1)
+    ratio, event_reports = (
+        (has_product & has_event).sum() / expected,
+        np.bincount(other[has_event[case] & ~has_product[case]], minlength=len(codes)),
+    )
+    names = run.read(Table.PRODUCTS).select("PRODUCT")[codes]
+    return float(ratio[-1]), names.with_columns(EVENT_REPORTS=event_reports, RR_WITHOUT=ratio[:-1])
+
+
+def _maskers(run: StoredRun, cases: pl.DataFrame) -> pl.DataFrame:
+    """The other products whose reports hold the RR down, strongest first."""
+    ratio, others = _ratios_without(run, cases, np.arange(run.codes.plain_products))
+    rises = pl.col("RR_WITHOUT") > ratio * (1 + 1e-9)
+    return others.filter(rises).sort("RR_WITHOUT", descending=True, maintain_order=True)
+
+
+def _main_class(run: StoredRun, cases: pl.DataFrame, facts: dict[str, Any]) -> dict[str, Any] | None:
+    """The class that gives over half of the other reports of the event, if one does."""
+    classes = _ratios_without(run, cases, run.codes.classes)[1].sort("EVENT_REPORTS", descending=True)
+    return next(classes.filter(2 * pl.col("EVENT_REPORTS") > facts["PRR_B"]).iter_rows(named=True), None)
+
+
+def _masking(run: StoredRun, pair: Pair, cases: pl.DataFrame, facts: dict[str, Any]) -> dict[str, Any] | None:
+    """MGPS within years, RGPS without year, and the product that masks the pair, whatever the run's strata."""
+    if YEAR_LIMIT not in facts or ADJUSTED_LIMIT not in facts or run.has_outdated_rgps:
+        return None
+    adjusted, maskers = facts[ADJUSTED_LIMIT], facts["maskers"]
+    if "year" in run.manifest.strata:
+        from vaersmine.review.unlisted_pair import without_year
+
+        adjusted, stratum = without_year(run, pair.subset, pair.product, pair.event)
+        maskers = _maskers(run, cases.with_columns(stratum=stratum)).to_dicts()
+    return {
+        YEAR_LIMIT: facts[YEAR_LIMIT],
+        f"{ADJUSTED_LIMIT}_WITHOUT_YEAR": adjusted,
+        "MASKER": next(iter(maskers), None),
+    }
 
 
 def _adjusted_for(run: StoredRun, pair: Pair, products: pl.DataFrame) -> pl.DataFrame:

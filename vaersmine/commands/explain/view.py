@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from vaersmine.columns import ALL, PLAIN_EVENT, STANDINGS
-from vaersmine.commands.explain.summary import Facts
+from vaersmine.columns import ADJUSTED_LIMIT, ALL, ONSETS_STAND_OUT_BELOW, PLAIN_EVENT, STANDINGS
+from vaersmine.commands.explain.summary import NOTABLE_RISE, Facts
 from vaersmine.commands.explain.workings import show_workings
 from vaersmine.commands.terminal.console import heading, say, show_commands, show_labelled
 from vaersmine.commands.terminal.tables import figures_of, show_grid, show_table
@@ -26,8 +26,10 @@ def show_explanation(facts: Facts, run_dir: str, fields: Sequence[str]) -> None:
         _show_views(facts["views"])
         _show_checks(facts["checks"])
         if facts["views"]:  # Else the pair could not be judged, and the checks say why.
-            heading("Onset")
+            heading("Onset and dose")
             say(_onset(facts))
+            say(_dose(facts))
+        _show_masking(facts)
         show_workings(facts)
     heading("In short")
     say(" ".join(facts["summary"]))
@@ -54,7 +56,7 @@ def _show_standing(facts: Facts) -> None:
         place, meaning = "Finding" if facts["LEAD"] else "Part of finding", STANDINGS[facts["STANDING"]]
         if facts["STANDING"] == "review" and facts["CAUTIONS"]:
             meaning += f" in full. Cautions: {listed(facts['CAUTIONS'].split(','))}"
-        say(f"{place} {facts['FINDING']:,}, standing: {facts['STANDING']}. {meaning}.")
+        say(f"{place} {facts['FINDING']:,} ({facts['TITLE']}), standing: {facts['STANDING']}. {meaning}.")
     elif facts["PASSES"] or facts.get("RGPS_ONLY"):
         say("A candidate, though this run has not ranked it among its findings.")
     else:
@@ -82,7 +84,8 @@ def _show_views(views: Sequence[Facts]) -> None:
         limits = [method.lower for method in methods_of(scored) if method.lower][:_MOST_LIMITS]
         expected = [name for name in ("E", "E_RGPS") if name in scored]
         show_grid({"VIEW": [view["TITLE"] for view in views]}, figures_of(views, ["N", *expected, *limits, "HOLDS"]))
-        say(f"A pair holds if it passes the rule{f', or has ER05 > {SIGNAL_LEVEL}' if 'ER05' in scored else ''}.")
+        also = f", or has {ADJUSTED_LIMIT} > {SIGNAL_LEVEL}"
+        say(f"A pair holds if it passes the rule{also if ADJUSTED_LIMIT in scored else ''}.")
 
 
 def _show_checks(checks: Sequence[Facts]) -> None:
@@ -104,13 +107,37 @@ def _show_checks(checks: Sequence[Facts]) -> None:
 
 def _onset(facts: Facts) -> str:
     if facts["ONSET_P"] is None:
-        return "The onsets were not tested: too few reports of the pair, or of those to compare with, have one."
-    if facts["onset"]:
-        return f"The onsets stand out (p {number(facts['ONSET_P'])}): {facts['onset']}"
-    return (
-        "The onsets do not stand out from both the product's other reports and the event's other reports "
-        f"(p {number(facts['ONSET_P'])})."
+        return facts["onset"] or "The onsets were not tested: too few reports of the pair, or of the others, have one."
+    test = f"from both the product's other reports and the event's other reports (p {number(facts['ONSET_P'])})."
+    if facts["ONSET_P"] < ONSETS_STAND_OUT_BELOW:
+        return f"The onsets stand out {test} {facts['onset'] or 'They gather in no one window.'}"
+    return f"{facts['onset'] or ''} As a whole, the onsets do not stand out {test}".strip()
+
+
+def _dose(facts: Facts) -> str:
+    if facts["DOSE_RATIO"] is None:
+        return "Doses were not compared: the reports do not have both first and later ones."
+    ratio = (
+        f"The odds after a later dose are {number(facts['DOSE_RATIO'])} times those "
+        "after the first, which is no support."
     )
+    return str(facts["dose"] or ratio)
+
+
+def _show_masking(facts: Facts) -> None:
+    lines = []
+    if masking := facts["masking"]:
+        (year, by_mgps), (_, by_rgps), (_, masker) = masking.items()
+        lines += [("MGPS within years", f"{year} {number(by_mgps)}, in the FDA's manner")]
+        lines += [("RGPS without year", f"{ADJUSTED_LIMIT} {number(by_rgps)}")]
+        if masker and masker["RR_WITHOUT"] >= NOTABLE_RISE * facts["RR"]:
+            lines += [("Masked by", f"{masker['PRODUCT']}; without its reports, RR is {number(masker['RR_WITHOUT'])}")]
+    if main := facts["main_class"]:
+        named = f"{main['EVENT_REPORTS']:,} of the {facts['PRR_B']:,} other reports of the event name {main['PRODUCT']}"
+        lines += [("Compared with", f"{named}; without those, RR is {number(main['RR_WITHOUT'])}")]
+    if lines:
+        heading("Masking")
+        show_labelled(lines)
 
 
 def _next_commands(facts: Facts, run_dir: str, fields: Sequence[str]) -> Iterator[tuple[str, list[str]]]:

@@ -7,6 +7,7 @@ import polars as pl
 from vaersmine.commands.terminal.tables import figures_of, has_room, show_grid
 from vaersmine.outputs.pair_names import Row, event_name
 from vaersmine.phrases import counted, number
+from vaersmine.rundir.cases import band_in_words
 
 _HEADERS = {"N_VERSUS": "VERSUS", "PRR_OTHERS": "OTHERS"}
 _ORDER = ("N", "N_SERIOUS", "N_VERSUS", "PRR", "PRR025", "PRR975", "PRR_OTHERS", "Q_VALUE")
@@ -22,7 +23,7 @@ def show_values_of_events(rows: pl.DataFrame, field: str) -> None:
     """Under each event, every value of the field."""
     rows = _grouped(rows, "EVENT", "EVENT_KIND")
     records = rows.to_dicts()
-    values = [_marked(f"{row['VALUE']}: {row['REPORTS']:,}", row) for row in records]
+    values = [_marked(f"{band_in_words(row['VALUE'])}: {row['REPORTS']:,}", row) for row in records]
     names = {"Event": list(map(event_name, records)), f"{field}: reports": values}
     _show(rows, names, "Q_VALUE", ["PRR_OTHERS", "PRR975"])
 
@@ -40,7 +41,15 @@ def _grouped(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
 
 
 def _value(row: Row) -> str:
-    return f"{row['VALUE']}: {counted(row['REPORTS'], 'report')}"
+    return f"{band_in_words(row['VALUE'])}: {counted(row['REPORTS'], 'report')}"
+
+
+def _main_class(row: Row) -> str:
+    if row["MAIN_CLASS"] is None:
+        return ""
+    ratio = "OTHERS" if "PRR_OTHERS" in row else "PRR"
+    named = f"{row['N_MAIN_CLASS']:,} of the {row['N_OTHERS']:,} other reports name {row['MAIN_CLASS']}"
+    return f"{named}; without those, {ratio} is {number(row['PRR_WITHOUT'])}."
 
 
 def _marked(name: str, row: Row) -> str:
@@ -56,5 +65,6 @@ def _show(rows: pl.DataFrame, names: dict[str, list[str]], needed: str, optional
 
     shown, beside_figures = [*_ALWAYS, needed], dict([*names.items()][-1:])
     for name in optional:
-        shown += [name] * has_room(beside_figures, figures([*shown, name]))
-    show_grid(names, figures(shown))
+        if has_room(beside_figures, figures([*shown, name])):
+            shown.append(name)
+    show_grid(names, figures(shown), list(map(_main_class, rows.to_dicts())))

@@ -4,19 +4,17 @@ import polars as pl
 
 from vaersmine.columns import ALL, NOT_PROOF
 from vaersmine.commands.terminal.console import heading, say, show_commands
-from vaersmine.commands.terminal.findings import first_findings, show_findings
+from vaersmine.commands.terminal.findings import show_findings
 from vaersmine.commands.terminal.pairs import show_scores
 from vaersmine.commands.terminal.tables import figures_of, show_grid
 from vaersmine.errors import command
-from vaersmine.methods import methods_of
-from vaersmine.methods.score_rows import figures_in_rule
 from vaersmine.outputs import wording
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import counted, listed
 from vaersmine.pipeline.running import Run
 from vaersmine.rundir import DEFAULT_RUN_DIR
 from vaersmine.rundir.manifest import STAGES
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.reader import StoredRun, read_current
 from vaersmine.rundir.table_names import Document, Table
 
 _FINDINGS_SHOWN, _WATCHED_SHOWN, _COMBINATIONS_SHOWN, _NAMES_IN_A_SENTENCE = 5, 12, 5, 8
@@ -30,9 +28,9 @@ def show_next_step(stage: str, run: Run) -> None:
 
 
 def show_summary(run: Run) -> None:
-    lists = read_current(run.path, "report", SignalLists.read)
+    stored, lists = read_current(run.path, "report", lambda stored: (stored, SignalLists.read(stored)))
     say(wording.data_sentence(lists.manifest))
-    _show_first_findings(lists)
+    _show_first_findings(stored, lists)
     _show_watch_lists(lists)
     _show_combinations(
         lists.top_interactions, Table.INTERACTIONS, ["ITEM1", "ITEM2", "EVENT"], ["N12", "E12", "INTEB", "INT05"]
@@ -48,17 +46,15 @@ def show_summary(run: Run) -> None:
     say(NOT_PROOF, "bold")
 
 
-def _show_first_findings(lists: SignalLists) -> None:
+def _show_first_findings(run: StoredRun, lists: SignalLists) -> None:
     heading(wording.findings_sentence(lists))
-    say(wording.candidates_sentence(lists))
     in_review = lists.findings.filter(pl.col("STANDING").first().over("SUBSET", "FINDING") == "review", SUBSET=ALL)
-    if not in_review.is_empty():
-        scores = figures_in_rule(lists.settings.report.rule, in_review.schema)
-        # A pair that only another method finds is shown with that method's limit too.
-        if not first_findings(in_review, _FINDINGS_SHOWN).filter("LEAD")["PASSES"].all():
-            scores += [method.lower for method in methods_of(in_review.columns) if method.lower and method.level]
+    shown = run.findings_in_focus(in_review)
+    outside = wording.outside_focus_sentence(in_review.filter("LEAD").height - shown.filter("LEAD").height)
+    say(f"{wording.candidates_sentence(lists)} {outside}")
+    if not shown.is_empty():
         say()
-        show_findings(in_review, _FINDINGS_SHOWN, scores=list(dict.fromkeys(scores)))
+        show_findings(run, shown, _FINDINGS_SHOWN)
 
 
 def _show_watch_lists(lists: SignalLists) -> None:

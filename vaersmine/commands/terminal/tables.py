@@ -116,23 +116,14 @@ class Format(StrEnum):
     json = "json"
 
 
-def print_rows(
-    rows: pl.DataFrame,
-    format: Format,
-    *,
-    limit: int | None = None,
-    columns: Sequence[str] | None = None,
-    if_empty: str = "No row matches.",
-) -> None:
-    """A look-up's answer. It has all the columns, unless `columns` chooses some."""
-    if format != Format.table:
-        stream_rows([rows.select(columns or pl.all())[:limit]], format)
+def print_rows(rows: pl.DataFrame, limit: int | None, columns: Sequence[str] | None = None, if_empty: str = "") -> None:
+    """The first rows as a plain table. It has all the columns, unless `columns` chooses some."""
     if rows.is_empty():
-        remark(if_empty, format)
-    elif format == Format.table:
-        shown = rows.head(ROWS_IN_A_TABLE if limit is None else limit)
-        show_table(shown, columns or rows.columns)
-        say_cut_short(shown.height, rows.height)
+        say(if_empty)
+        return
+    shown = rows.head(ROWS_IN_A_TABLE if limit is None else limit)
+    show_table(shown, columns or rows.columns)
+    say_cut_short(shown.height, rows.height)
 
 
 def remark(text: str, format: Format) -> None:

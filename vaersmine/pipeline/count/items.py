@@ -1,7 +1,7 @@
 """What is counted: vaccines as products, terms as events, and the groups of each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -113,7 +113,10 @@ def name_products(run: StoredRun, warnings: list[str]) -> Products:
     groups |= {(name, CLASS): _Group(codes) for name, codes in by_class.rows() if codes[1:] and fold(name) not in taken}
 
     class_of = [one if one and fold(one) not in taken else name for name, one in plain.iter_rows()]
-    labels = _distinct_labels(names, run.source.label_of if settings.count.product == "name" else str)
+    label_of = {row["name"]: run.source.label_of(row) for row in vaccines.iter_rows(named=True)}
+    labels = [label_of.get(name) or name for name in names]
+    uses = Counter(labels)  # Products that would read alike keep their own names.
+    labels = [label if uses[label] == 1 else name for name, label in zip(names, labels, strict=True)]
     rows: list[tuple[str, str, list[int], str, str]] = [
         (name, PLAIN_PRODUCT, [], one, label) for name, one, label in zip(names, class_of, labels, strict=True)
     ]
@@ -125,13 +128,6 @@ def name_products(run: StoredRun, warnings: list[str]) -> Products:
         incidence(named["vaccine"].to_numpy(), code, (vaccines.height, len(names))),
         list(groups.values()),
     )
-
-
-def _distinct_labels(names: list[str], label_of: Callable[[str], str]) -> list[str]:
-    """Products that would read alike keep their own names."""
-    labels = list(map(label_of, names))
-    uses = Counter(labels)
-    return [label if uses[label] == 1 else name for name, label in zip(names, labels, strict=True)]
 
 
 def expand_events(

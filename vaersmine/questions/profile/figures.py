@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib import style
+from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from vaersmine.methods import methods_of
+from vaersmine.notices import warn
 from vaersmine.outputs.pair_names import event_name, product_name
 from vaersmine.phrases import counted, number, visible
 from vaersmine.questions.profile.methods_text import provenance_sentence
@@ -22,7 +23,7 @@ from vaersmine.questions.profile.study import Study
 
 _WIDTH, _DPI, _LINE = 7.0, 300, 0.15  # Inches, but for the dots.
 _INK, _FILL = "#17405f", "#a9c3d6"
-_FOREST_ROWS, _FEWEST_IN_FOREST = 25, 3
+_FOREST_ROWS, _FEWEST_IN_FOREST, _NAMES_TRIED = 25, 3, 1000
 _STYLE: dict[str, Any] = {
     "font.size": 8,
     "axes.spines.top": False,
@@ -43,7 +44,16 @@ def draw_figures(study: Study) -> dict[str, bytes]:
         "reports_by_year": _reports_by_year,
     }
     files = {}
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    shown = [
+        study.title,
+        study.versus[0] if study.versus else "",
+        *study.events["PRODUCT"].unique(),
+        *study.clinical_events["EVENT"][:_NAMES_TRIED],
+    ]
+    with (
+        style.context(["default", _STYLE, {"font.family": _fonts_for(visible("".join(shown)))}]),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, draw in drawings.items():
             if (figure := draw(study)) is not None:
@@ -51,6 +61,26 @@ def draw_figures(study: Study) -> dict[str, bytes]:
                     figure.savefig(file := io.BytesIO(), format=ending, dpi=_DPI, metadata=metadata)
                     files[f"{name}.{ending}"] = file.getvalue()
     return files
+
+
+def _fonts_for(text: str) -> list[str]:
+    """The usual font, and then installed ones for the letters that it lacks. It warns of any that none has."""
+    families, lacking = ["DejaVu Sans"], {ord(letter) for letter in text if not letter.isascii()}
+    installed = sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name not in families, font.name))
+    for font in installed:
+        if (
+            lacking
+            and not font.name.startswith("Last Resort")
+            and (has := lacking & font_manager.get_font(font.fname).get_charmap().keys())
+        ):
+            families.append(font.name)
+            lacking -= has
+    if lacking:
+        warn(
+            f'No installed font has the letters "{"".join(map(chr, sorted(lacking)[:10]))}", so the PNGs show boxes. '
+            "Use the SVGs, or install a font that has them, such as Noto Sans CJK."
+        )
+    return list(dict.fromkeys(families))
 
 
 def _page(study: Study, subject: str, height: float, note: str = "") -> tuple[Figure, Axes]:
@@ -66,7 +96,7 @@ def _page(study: Study, subject: str, height: float, note: str = "") -> tuple[Fi
 def _flow_chart(study: Study) -> Figure:
     boxes, losses, lost = [], [], list[str]()
     for step in study.steps:
-        lost += [step.loss] * bool(step.lost)
+        lost += [step.loss] if step.lost else []
         if not step.cleaning:
             boxes.append(f"{_wrapped(step.name, 46)}\n{counted(step.reports, 'report')}")
             losses.append("\n".join(["Left out:", *lost]) if lost else "")
@@ -93,7 +123,7 @@ def _forest_plot(study: Study) -> Figure | None:
     method = next((method for method in methods_of(study.events.columns) if method.lower and method.upper), None)
     if method is None or method.lower is None or method.upper is None:
         return None
-    scored = study.events.drop_nulls([method.estimate, method.lower, method.upper])
+    scored = study.clinical_events.drop_nulls([method.estimate, method.lower, method.upper])
     enough = scored.filter(pl.col("N") >= _FEWEST_IN_FOREST) if scored.height > _FOREST_ROWS else scored
     rows = enough.head(_FOREST_ROWS)
     if rows.is_empty():
@@ -103,9 +133,8 @@ def _forest_plot(study: Study) -> Figure | None:
         _wrapped(event_name(row), 40) + ("\n" + _wrapped(product_name(row), 40) if with_product else "")
         for row in rows.iter_rows(named=True)
     ]
-    note = f"The {rows.height} of {study.events.height:,} with the highest lower limits." * (
-        rows.height < study.events.height
-    )
+    some = f"The {rows.height} clinical events with the highest lower limits, of {study.events.height:,} events."
+    note = some if rows.height < study.events.height else ""
     heights = np.array([_lines(name) + 0.5 for name in names])
     figure, axes = _page(study, method.title, _LINE * heights.sum() * 0.9 + 0.9, note)
     place = np.cumsum(heights) - heights / 2
@@ -141,7 +170,7 @@ def _onset_plot(study: Study) -> Figure | None:
         return None
     last = max(int(np.quantile(days, 0.98, method="higher")), 7)
     later = int((days > last).sum())
-    note = f"{study.onset.sentence()} " + f"Not drawn: {later:,} after day {last}." * bool(later)
+    note = f"{study.onset.sentence()} " + (f"Not drawn: {later:,} after day {last}." if later else "")
     figure, axes = _page(study, "Time to onset", 3.0, note)
     width = -(-(last + 1) // 90)
     edges = np.arange(0, last + 1 + width, width)
@@ -149,9 +178,17 @@ def _onset_plot(study: Study) -> Figure | None:
     axes.bar(centres, np.histogram(days[days <= last], edges - MIDDAY)[0], 0.85 * width, color=_FILL, label="Reports")
     if fit:
         expected = len(days) * np.diff(fit.share_by(edges.astype(float)))
-        axes.plot(centres, expected, color=_INK, linewidth=1.2, label="Weibull fit")
+        axes.plot(
+            centres,
+            expected,
+            color=_INK,
+            linewidth=1.2,
+            label="Weibull fit" if study.onset.fits else "Weibull, which does not fit",
+        )
         axes.legend(frameon=False)
-    _count_axes(axes, f"Days from {study.run.words.exposure} to onset", "Reports" + f" in {width} days" * (width > 1))
+    _count_axes(
+        axes, f"Days from {study.run.words.exposure} to onset", f"Reports in {width} days" if width > 1 else "Reports"
+    )
     return figure
 
 

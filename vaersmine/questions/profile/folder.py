@@ -1,9 +1,9 @@
-"""Writing a study into a folder, without overwriting a file that the user has changed."""
+"""Writing a study into a folder, whole or not at all. A file that the user has changed is set aside."""
 
 import json
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 import xxhash
@@ -18,6 +18,7 @@ from vaersmine.questions.profile.figures import draw_figures
 from vaersmine.questions.profile.methods_text import methods_text, provenance_sentence
 from vaersmine.questions.profile.onset_summary import LAST_DAY
 from vaersmine.questions.profile.study import Study
+from vaersmine.rundir.publishing import set_aside
 from vaersmine.sources.files.input_files import hash_file
 
 _RECORD = ".vaersmine-profile.json"  # The hashes of the files as they were written.
@@ -27,6 +28,9 @@ _MEANINGS = {
     "FIELD": "A field of the reports",
     "VALUE": "One of its values",
     "PERCENT": "N as a percentage of the reports studied",
+    "N_SERIOUS": "Serious reports among N",
+    "N_NOT_SERIOUS": "Reports among N that are not serious",
+    "SHARE": "N as a share of the reports studied",
     "N_VERSUS": "The same count for the products of --versus",
     "PERCENT_VERSUS": "N_VERSUS as a percentage of their reports",
 }
@@ -36,6 +40,7 @@ def write_study(study: Study, folder: Path) -> list[str]:
     """The names of the files written."""
     onset = pl.DataFrame([study.onset.figures()])
     tables = {"flow": study.flow, "characteristics": study.with_shares, "events": study.events, "onset": onset}
+    tables |= study.further_tables
     files = {f"{name}.csv": to_csv(table) for name, table in tables.items()}
     files |= {"profile.xlsx": _workbook(study, tables), "methods.md": methods_text(study).encode()}
     try:
@@ -53,7 +58,7 @@ def _workbook(study: Study, tables: Mapping[str, pl.DataFrame]) -> bytes:
         meanings = (
             SCORE_COLUMNS if name == "events" else _MEANINGS | onset | {"N": "Reports studied that have the value"}
         )
-        writer.add_list(Sheet(name.capitalize(), table.cast({pl.Null: pl.Float64}), meanings))
+        writer.add_list(Sheet(name.capitalize().replace("_", " "), table.cast({pl.Null: pl.Float64}), meanings))
     about = [("Studied", study.title), *([("Versus", study.versus[0])] if study.versus else [])]
     writer.add_prose("About", ["Topic", "Text"], [*about, ("Data", provenance_sentence(study))])
     writer.add_prose("Settings", ["Setting", "Value"], list(shown_settings(study.run.settings).items()))
@@ -61,31 +66,30 @@ def _workbook(study: Study, tables: Mapping[str, pl.DataFrame]) -> bytes:
 
 
 def _write_files(files: Mapping[str, bytes], folder: Path) -> list[str]:
+    """All that needs space is written apart first, so a full disk leaves the earlier study as it was."""
     folder.mkdir(parents=True, exist_ok=True)
     recorded = _recorded_hashes(folder)
-    ours = {path.name for path in folder.iterdir() if path.name in recorded and _holds(path, recorded[path.name])}
-    written = {}
-    for name, content in files.items():
-        digest, wanted = xxhash.xxh3_128_hexdigest(content), folder / name
-        choices = (wanted.with_stem(f"{wanted.stem}.new{n if n > 1 else ''}") if n else wanted for n in count())
-        path = next(p for p in choices if p.name in ours or _holds(p, digest) or not (p.exists() or p.is_symlink()))
-        if path != wanted:
-            warn(f"{wanted} is not as vaersmine wrote it, so it stays as it is. The new one is {path.name}.")
-        path.write_bytes(content)
-        written[path.name] = digest
-    # What is left is of an earlier study, and would be taken for part of this one.
-    for name in ours - written.keys():
-        (folder / name).unlink()
-    (folder / _RECORD).write_text(json.dumps(written, indent=2), encoding="utf-8")
-    return list(written)
+    hashes = {name: [xxhash.xxh3_128_hexdigest(content)] for name, content in files.items()}
+    # While the files move in, those of either study are known as ours.
+    both = {name: recorded.get(name, []) + hashes.get(name, []) for name in (*recorded, *hashes)}
+    with TemporaryDirectory(prefix=".vaersmine-draft-", dir=folder) as scratch:
+        draft = Path(scratch)
+        for name, content in {**files, "both": json.dumps(both).encode(), _RECORD: json.dumps(hashes).encode()}.items():
+            (draft / name).write_bytes(content)
+        (draft / "both").replace(folder / _RECORD)
+        for path in sorted(path for path in folder.iterdir() if path.name in both):
+            if path.is_file() and not path.is_symlink() and hash_file(path) in both[path.name]:
+                path.unlink()
+            else:
+                warn(set_aside(path, path))
+        for name in (*files, _RECORD):
+            (draft / name).replace(folder / name)
+    return list(files)
 
 
-def _holds(path: Path, digest: str) -> bool:
-    return path.is_file() and not path.is_symlink() and hash_file(path) == digest
-
-
-def _recorded_hashes(folder: Path) -> dict[str, str]:
+def _recorded_hashes(folder: Path) -> dict[str, list[str]]:
     try:
-        return dict(json.loads((folder / _RECORD).read_bytes()))
+        recorded = dict(json.loads((folder / _RECORD).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return {}
+    return {name: hashes if isinstance(hashes, list) else [hashes] for name, hashes in recorded.items()}

@@ -14,7 +14,10 @@ from vaersmine.settings import GroupRule, NamePattern, Settings, as_rule
 
 _READUS = "Fusaroli and others (2024), doi:10.1007/s40264-024-01421-9"
 _ANSWERED = {
-    "5, data and cleaning": "The paragraph and `flow.csv`. Add the day of the download, and your reasons",
+    "4a, the design": "The paragraph's first sentence",
+    "5, data, its custodians, dictionary and cleaning": (
+        "The paragraph and `flow.csv`. Add the day of the download, and your reasons"
+    ),
     "6, population and variables": "The paragraph, and the sheet Settings of `profile.xlsx`. Add your reasons",
     "7, statistics": "The paragraph. `vaersmine explain` gives a pair's sensitivity analyses",
     "8, reports at each step, and whom they describe": "`flow.csv` and `characteristics.csv`",
@@ -23,7 +26,7 @@ _ANSWERED = {
     "14, software and settings": "The paragraph. Keep `config.toml` and `manifest.json` of the run with your data",
 }
 _LEFT_TO_THE_AUTHOR = (
-    "1 to 4: the title, the background, your objectives and the study's design",
+    "1 to 3, and 4b: the title, the background, your objectives, and any review of single cases in the design",
     "7 and 10: the method and results of any review of single cases",
     "11 and 12: the key results, and how they stand beside other evidence",
     "14: funding, conflicts of interest, access to the data, and any registered protocol",
@@ -62,6 +65,8 @@ def _data(study: Study) -> Iterator[str]:
         f"We made a disproportionality analysis of individual case safety reports"
         f"{_source_and_period(study)} ({listed(input_files(manifest), 3)}), with vaersmine {manifest.program_version}."
     )
+    first = manifest.counted.first_received
+    yield from (fact for fact, before in study.run.source.facts if before is None or (first and first < before))
     losses = [step.loss for step in study.steps if step.cleaning]
     whole = manifest.counted.whole
     yield (
@@ -117,11 +122,11 @@ def _rule_in_words(rule: GroupRule) -> str:
 def _statistics(study: Study) -> Iterator[str]:
     settings = study.run.settings
     strata = study.run.manifest.strata
-    bands = f" (age in years: {', '.join(band_names(settings.count.age_bands))})" * ("age" in strata)
-    background = "all other counted reports" + " of the subset" * (study.subset != ALL)
+    bands = f" (age in years: {', '.join(band_names(settings.count.age_bands))})" if "age" in strata else ""
+    background = "all other counted reports" + ("" if study.subset == ALL else " of the subset")
     yield (
         f"Each pair of a {study.run.words.product} and an event was compared with {background}"
-        + " that met the same condition" * bool(study.chosen.where)
+        + (" that met the same condition" if study.chosen.where else "")
         + ", each report counting once."
     )
     yield (

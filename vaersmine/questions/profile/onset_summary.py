@@ -11,6 +11,7 @@ from vaersmine.phrases import counted, number
 from vaersmine.rundir.reader import StoredRun
 
 LAST_DAY = 365
+_LARGEST_GAP, _KOLMOGOROV_95 = 0.1, 1.36
 MIDDAY = 0.5  # Added to the days, so that day 0 stays in the fit.
 
 
@@ -19,12 +20,26 @@ class Onset:
     days: Ints
     fit: Weibull | None
 
+    @property
+    def largest_gap(self) -> float | None:
+        """Between the share of the onsets up to any day and the share that the fit gives."""
+        if self.fit is None:
+            return None
+        observed = np.bincount(self.days).cumsum() / len(self.days)
+        return float(np.abs(observed - self.fit.share_by(np.arange(1.0, len(observed) + 1))).max())
+
+    @property
+    def fits(self) -> bool | None:
+        """False where the gap is large, and more than chance would give."""
+        gap = self.largest_gap
+        return None if gap is None else gap <= max(_LARGEST_GAP, _KOLMOGOROV_95 / len(self.days) ** 0.5)
+
     def figures(self) -> dict[str, int | float | None]:
         quartiles = np.quantile(self.days, [0.5, 0.25, 0.75]).tolist() if len(self.days) else [None] * 3
         figures = {"n": len(self.days), **dict(zip(("median", "quartile_1", "quartile_3"), quartiles, strict=True))}
         for name, estimate in zip(Weibull._fields, self.fit or [(None,) * 3] * 2, strict=True):
             figures |= dict(zip((f"weibull_{name}{end}" for end in ("", "_025", "_975")), estimate, strict=True))
-        return figures
+        return figures | {"weibull_largest_gap": self.largest_gap, "weibull_fits": self.fits}
 
     def sentence(self) -> str:
         if not len(self.days):
@@ -39,7 +54,11 @@ class Onset:
         shape, scale = (
             f"{number(value)} (95% interval {number(low)} to {number(high)})" for value, low, high in self.fit
         )
-        return f"{said} The Weibull shape was {shape}, and its scale in days {scale}."
+        said += f" The Weibull shape was {shape}, and its scale in days {scale}."
+        misfit = (
+            f" That curve does not fit: it is off by up to {self.largest_gap:.0%} of the onsets, so do not rely on it."
+        )
+        return said if self.fits else said + misfit
 
 
 def summarise_onset(run: StoredRun, cases: pl.Series) -> Onset:

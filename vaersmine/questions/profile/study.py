@@ -1,5 +1,6 @@
 """The set of reports that a paper studies, the steps that select it, and its tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -7,15 +8,20 @@ import numpy as np
 import polars as pl
 
 from vaersmine.arrays import incidence
-from vaersmine.columns import ALL
+from vaersmine.columns import ALL, TOPIC
 from vaersmine.errors import VaersmineError
 from vaersmine.methods.score_rows import strongest_first
-from vaersmine.outputs.pair_names import event_name
 from vaersmine.phrases import any_of, counted
-from vaersmine.questions.characteristics import characteristics
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
+from vaersmine.questions.grouping import number_values, with_age_bands
+from vaersmine.questions.profile.characteristics import characteristics, described
 from vaersmine.questions.profile.onset_summary import Onset, summarise_onset
+from vaersmine.questions.tabulate import EVENT, ORGAN_CLASS, tabulate_cases, values_of_cases
+from vaersmine.review.term_kinds import with_term_kinds
+from vaersmine.rundir.cases import band_in_words
 from vaersmine.rundir.reader import StoredRun
+
+MOST_REPORTED, MOST_SUBGROUPS = 50, 40
 
 
 class Step(NamedTuple):
@@ -94,7 +100,10 @@ class Study:
     steps: list[Step]
     characteristics: pl.DataFrame
     events: pl.DataFrame
+    clinical_events: pl.DataFrame  # Those that the forest plot may show.
     onset: Onset
+    # By name, those of `most_reported`, `topics`, `organ_classes`, `subgroups` and `onset_by_event` that apply.
+    further_tables: dict[str, pl.DataFrame]
 
     @property
     def flow(self) -> pl.DataFrame:
@@ -107,7 +116,11 @@ class Study:
         return f" The two groups share {shared}, counted in each." if self.on_both_sides else ""
 
     def facts(self) -> dict[str, Any]:
-        tables = {"flow": self.flow, "characteristics": self.characteristics, "events": self.events}
+        tables = {
+            "flow": self.flow,
+            "characteristics": self.characteristics,
+            "events": self.events,
+        } | self.further_tables
         rows = {name: table.to_dicts() for name, table in tables.items()}
         return {"reports": self.reports, **rows, "onset": self.onset.figures()}
 
@@ -120,26 +133,70 @@ class Study:
         return table.with_columns(PERCENT_VERSUS=100 * pl.col("N_VERSUS") / (self.versus[1] or None))
 
 
-def study(cases: CountedCases, chosen: CaseSet, events: pl.DataFrame | None, versus: CaseSet | None) -> Study:
-    names = None if events is None else any_of([event_name(row) for row in events.iter_rows(named=True)])
-    among = None if events is None else cases.with_events(events)
+def study(
+    cases: CountedCases,
+    chosen: CaseSet,
+    events: pl.DataFrame | None,
+    names: str | None,
+    versus: CaseSet | None,
+    by: list[str],
+    bands: Sequence[float],
+) -> Study:
+    """`names` is the `events` in words."""
+    run, among = cases.run, None if events is None else cases.with_events(events)
     rest = (f", with {names}" if names else "") + cases.in_the_subset
-    sides = [
-        (side, cases.rows(side, among=among)["case"].unique(maintain_order=True)) for side in (chosen, versus) if side
-    ]
-    studied = sides[0][1]
-    if studied.is_empty():
+    own = described(cases, chosen, among, bands)
+    if own.is_empty():
         raise VaersmineError(f"There are no {chosen.describe()}{rest}, so there is nothing to describe.")
+    studied, others = own["case"], described(cases, versus, among, bands) if versus else own.clear()
+    groups = {"N": own, "N_VERSUS": others}
+    if "serious" in own and own["serious"].count():
+        groups |= {"N_SERIOUS": own.filter("serious"), "N_NOT_SERIOUS": own.filter(~pl.col("serious"))}
+    table, scores = characteristics(groups), event_scores(cases, chosen, events)
+    clinical = scores.filter(with_term_kinds(scores, run)["TERM_KIND"] == "clinical")
+
+    def tabulated(item: str) -> pl.DataFrame:
+        return tabulate_cases(cases, chosen, None, [item], among=studied).rows.rename({item: item.upper()})
+
+    further = {"most_reported": tabulated(EVENT).head(MOST_REPORTED)}
+    if "SOC" in run.codes.events:
+        further["organ_classes"] = tabulated(ORGAN_CLASS)
+    if TOPIC in run.codes.events["EVENT_KIND"]:
+        further["topics"] = tabulated(TOPIC)
+    if by:
+        further["subgroups"] = _subgroups(own, with_age_bands(values_of_cases(cases, chosen, by, studied), bands))
+    if events is not None and 1 < events.height <= MOST_REPORTED:
+        onsets = (summarise_onset(run, cases.with_events(event, studied)) for event in events.iter_slices(1))
+        rows = [{"EVENT": name, **onset.figures()} for name, onset in zip(events["EVENT"], onsets, strict=True)]
+        further["onset_by_event"] = pl.DataFrame(rows, infer_schema_length=None)
     return Study(
-        run=cases.run,
+        run=run,
         subset=cases.subset.name,
         chosen=chosen,
         title=chosen.describe() + rest,
         reports=len(studied),
-        versus=(versus.describe() + rest, len(sides[1][1])) if versus else None,
-        on_both_sides=int(studied.is_in(sides[1][1].implode()).sum()) if versus else 0,
+        versus=(versus.describe() + rest, others.height) if versus else None,
+        on_both_sides=int(studied.is_in(others["case"].implode()).sum()),
         steps=flow(cases, chosen, names, len(studied)),
-        characteristics=characteristics(cases, sides),
-        events=event_scores(cases, chosen, events),
-        onset=summarise_onset(cases.run, studied),
+        characteristics=table if versus else table.with_columns(N_VERSUS=pl.lit(None, pl.Int64)),
+        events=scores,
+        clinical_events=clinical if events is None or events.height > MOST_REPORTED else scores,
+        onset=summarise_onset(run, studied),
+        further_tables=further,
+    )
+
+
+def _subgroups(own: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """The characteristics, with a column for each value."""
+    fields = values.drop("case")
+    names, place = number_values(fields)
+    if len(names) > MOST_SUBGROUPS:
+        raise VaersmineError(
+            f"--by gives {len(names):,} subgroups, and {MOST_SUBGROUPS} fit side by side. Use tabulate."
+        )
+    members = (
+        own.filter(pl.col("case").is_in(values["case"].filter(place == at).implode())) for at in range(len(names))
+    )
+    return characteristics(
+        {f"{','.join(fields.columns)} {band_in_words(name)}": rows for name, rows in zip(names, members, strict=True)}
     )

@@ -26,7 +26,7 @@ def _judge(evidence: Evidence) -> Outcome:
     rows = pairs.select("pair", "N", "E_RGPS").join(companions.unique("pair", keep="first"), on="pair")
 
     def verdict(pair: int, n: int, expected: float, companion: str, shared: int) -> Verdict:
-        fact = f"{of_the_reports(shared, n)} also {'has' if shared == 1 else 'have'} {companion}"
+        fact = f"{of_the_reports(shared, n)} also {'has' if shared == 1 else 'have'} {evidence.label(companion)}"
         adjusted = f"{about(expected)} would be expected from the other {evidence.words.product}s given"
         return Verdict(pair, DOUBT, f"{fact}, and {adjusted}.")
 

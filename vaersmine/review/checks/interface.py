@@ -36,6 +36,7 @@ class Evidence:
     # The rule compares with all other reports, whatever their age.
     rule_is_crude: bool
     words: Words
+    label: Callable[[str], str]  # A product's name for a reader.
 
 
 class Verdict(NamedTuple):

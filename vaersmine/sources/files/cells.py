@@ -25,6 +25,11 @@ def is_blank(text: str, any_case: bool = False) -> bool:
     return text.upper() in _BLANKS_IN_CAPITALS if any_case else text in BLANKS
 
 
+def column_name(cell: str) -> str:
+    """A header that a user typed, as our own tables spell it."""
+    return fold(cell).upper().replace(" ", "_")
+
+
 def parse_name(text: str) -> str:
     return " ".join(text.split())
 
@@ -45,6 +50,28 @@ def parse_whole_number(text: str) -> int:
         raise ValueError("may have a thousands separator or decimals. Save whole numbers without either")
     if not number.is_integer() or abs(number) >= 2**31:
         raise ValueError("is not a whole number of at most nine digits. Correct it")
+    return int(number)
+
+
+def parse_amount(text: str) -> float:
+    """A number from 0, with or without the separators of thousands that a spreadsheet shows.
+
+    >>> [parse_amount(text) for text in ("1,472,162", "1.472.162,5", "751 904", "2,5")]
+    [1472162.0, 1472162.5, 751904.0, 2.5]
+    """
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError("may have a thousands separator or decimals. Save it without the separator, or add a decimal")
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", text)
+    if (number := parse_number(text.replace(grouped[1], "") if grouped else text)) < 0:
+        raise ValueError("is below 0. Correct it")
+    return number
+
+
+def parse_count(text: str) -> int:
+    """A count has no decimals, so a mark before three digits can only separate thousands."""
+    number = parse_amount(re.sub(r"^([1-9]\d{0,2})[.,](\d{3})$", r"\1\2", text))
+    if not number.is_integer() or number >= 2**53:
+        raise ValueError("is not a whole number. Correct it")
     return int(number)
 
 

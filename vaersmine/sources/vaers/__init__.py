@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date
 from typing import TYPE_CHECKING
 
 from vaersmine.fields import REPORT_FIELDS, kinds_of
@@ -21,6 +22,10 @@ class Vaers(Source):
     name = "vaers"
     words = Words(source="VAERS", product="vaccine", exposure="vaccination", unit="row")
     knows_targets = True
+    facts = (
+        ("VAERS is kept by the US CDC and FDA, and its events are coded in preferred terms of MedDRA.", None),
+        ("Reports received before 17 January 2007 were coded in COSTART, and converted later.", date(2007, 1, 17)),
+    )
     classes = CLASSES
     fields = kinds_of(REPORT_FIELDS)
 
@@ -45,5 +50,5 @@ class Vaers(Source):
     def class_of(self, product: Mapping[str, str | None]) -> str | None:
         return class_of(product["type"], product["name"])
 
-    def label_of(self, name: str) -> str:
-        return label_of(name)
+    def label_of(self, product: Mapping[str, str | None]) -> str | None:
+        return label_of(product["type"], product["name"])

@@ -133,15 +133,18 @@ _SPELLINGS = {
 _UNBRANDED = {"NO BRAND NAME": "Unbranded", "UNKNOWN": "Unbranded", "OTHER": "Other"}
 
 
-def label_of(name: str) -> str:
-    """A VAX_NAME as a reader would say it. Any other text is left as it is.
+def label_of(vaccine_type: str | None, name: str | None) -> str | None:
+    """A VAX_NAME as a reader would say it. None for one that is not in the published form.
 
-    >>> label_of("COVID19 (COVID19 (PFIZER-BIONTECH))"), label_of("MEASLES + MUMPS + RUBELLA (MMR II)")
-    ('Pfizer-BioNTech COVID-19', 'MMR II')
+    >>> label_of("COVID19", "COVID19 (COVID19 (PFIZER-BIONTECH))")
+    'Pfizer-BioNTech COVID-19'
     """
-    parts = [part.strip() for part in re.split(r"[()]", name) if part.strip()]
-    if len(parts) < 2 or not name.isupper():
-        return name
+    parts = [part.strip() for part in re.split(r"[()]", name or "") if part.strip()]
+    is_known = class_of(vaccine_type, name) or (vaccine_type or "").startswith(
+        ("UNK", *(kind for kind, _ in _CLASS_OF_NAME))
+    )
+    if len(parts) < 2 or not (is_known and "".join(parts).isupper()):
+        return None
     against, brand = parts[0], parts[-1]
     if against == "VACCINE NOT SPECIFIED":
         return "Unspecified vaccine" if brand == "NO BRAND NAME" else f"Unspecified vaccine ({brand.lower()})"
