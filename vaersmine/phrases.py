@@ -44,11 +44,11 @@ def counted_reports(count: int, description: str) -> str:
     return counted(count, "report") + description.removeprefix("reports")
 
 
-def listed(items: Sequence[str], most: int | None = None) -> str:
+def listed(items: Sequence[str], most: int | None = None, last: str = "and") -> str:
     shown = list(items[:most])
     if len(shown) < len(items):
         shown.append(f"{len(items) - len(shown):,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def any_of(names: Sequence[str], most: int = 6) -> str:

@@ -127,11 +127,14 @@ def show_brief(found: Brief, place: Sequence[str | Path]) -> None:
                 return
 
     # A little of everything comes before all of anything, and a new finding's name before another's reason.
-    for section in (warnings, new, back, *others):
+    for section, up_to in ((warnings, _FIRST_FEW), (back, _FIRST_FEW), (new, 15), *((one, 2) for one in others)):
+        grow(section, "named", up_to)
+    for section, what, up_to in ((new, "explained", _FIRST_FEW), (back, "named", 15), (back, "explained", 1)):
+        grow(section, what, up_to)
+    for section in others:
         grow(section, "named", _FIRST_FEW)
-    for what, up_to in (("explained", 1), ("named", 15), ("explained", 15)):
-        grow(new, what, up_to)
-        grow(back, what, up_to)
+    for section in (new, back):
+        grow(section, "explained", 15)
     for up_to in (2 * _FIRST_FEW, LINES_WITHOUT):
         for section in (warnings, *reversed(others), new, back):
             grow(section, "named", up_to)

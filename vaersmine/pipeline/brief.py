@@ -17,6 +17,7 @@ from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.rundir.table_names import Table
 
 _FEWEST_TO_DOUBLE, _MOST_NAMED = 10, 3
+_TAKES_IN = "takes in"
 _STORY = ["SUBSET", "class", "subject"]
 _IN_REVIEW = pl.col("STANDING") == "review"
 _IS_BUILT_IN = (pl.col("PRODUCT_KIND") == CLASS) | (pl.col("EVENT_KIND") == TOPIC)
@@ -149,6 +150,7 @@ def _with_past(new: StoredRun, earlier: Sequence[StoredRun], changes: pl.DataFra
         *gained,
         was("was_seen", seen_pairs, KEYS),
         was("story_was_seen", seen, _STORY),
+        was("kind_was_seen", seen, ["SUBSET", "class", "STORY"]),
         was("is_back", _outgrown_decisions(new, earlier), KEYS),
         was("inherits", [new.read(Table.DECISIONS).filter("INHERITED")] if new.has(Table.DECISIONS) else [], KEYS),
         newly_passes=pl.col("PASSES") & ~was("", signals, KEYS),
@@ -205,7 +207,7 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
         if (back := finding.filter("comes_back")).height:
             row = back.row(0, named=True)
             tell(brief.back, row, _growth(row) if row["is_back"] else _gains(back[:1], "pair", run))
-        elif lead["is_newcomer"] and not finding.filter(_IN_REVIEW)["was_seen"].any():
+        elif _is_new(finding):
             if newcomers.height:
                 tell(brief.new, lead, _growth(lead))
             without_reports += not newcomers.height
@@ -217,8 +219,16 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
         for row in newcomers.filter("is_grave").unique(_STORY, maintain_order=True).to_dicts():
             tell(folded, row, f"in finding {row['FINDING']}", TITLE=title_of(run.label(row["PRODUCT"]), row["EVENT"]))
     brief.new += folded
+    brief.stronger.sort(key=lambda item: item.NEWS.startswith(_TAKES_IN))
     if without_reports:
         brief.left_out.append(f"{counted(without_reports, 'new finding')} with no added report")
+
+
+def _is_new(finding: pl.DataFrame) -> bool:
+    """A class's finding of many kinds is new only once, though all its members change."""
+    lead = finding.row(0, named=True)
+    goes_on = finding.filter(_IN_REVIEW)["was_seen"].any() or (lead["STORY"] != EVENT and lead["kind_was_seen"])
+    return bool(lead["is_newcomer"]) and not goes_on
 
 
 def _growth(row: dict[str, Any]) -> str:
@@ -245,7 +255,7 @@ def _gains(rows: pl.DataFrame, whose: str, run: StoredRun) -> str:
 
 def _new_members(newcomers: pl.DataFrame) -> str:
     terms = newcomers["EVENT"].unique(maintain_order=True).to_list()
-    return f"takes in {listed(terms, _MOST_NAMED)}" if terms else ""
+    return f"{_TAKES_IN} {listed(terms, _MOST_NAMED)}" if terms else ""
 
 
 def _rising(run: StoredRun, findings: pl.DataFrame) -> list[Item]:

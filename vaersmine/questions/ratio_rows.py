@@ -69,9 +69,8 @@ def with_main_class(
         ratio[some] = ratio_without(some, of_class[:, [one]].toarray().ravel() > 0)
     # There is no ratio where the class is the whole of the other side, which needs no saying.
     is_told = pl.Series(~np.isnan(ratio))
-    figures = pl.DataFrame(
-        [run.codes.products["PRODUCT"].gather(codes[main]), n, total, ratio], MAIN_CLASS_COLUMNS, orient="col"
-    )
+    columns = (run.codes.products["PRODUCT"].gather(codes[main]), n, total, ratio)
+    figures = pl.DataFrame(dict(zip(MAIN_CLASS_COLUMNS, columns, strict=True)), MAIN_CLASS_COLUMNS)
     return rows.hstack(figures.select(pl.when(is_told).then(pl.all()).name.keep()))
 
 

@@ -69,7 +69,7 @@ def tabulate_cases(
         for name, field in OUTCOME_FIELDS.items()
         if field in stored
     }
-    table = values.with_columns(REPORTS=np.bincount(group, minlength=groups))
+    table = pl.DataFrame([*values, pl.Series("REPORTS", np.bincount(group, minlength=groups))])
     if of_events:
         names, links = _events_to_list(cases, of_events[0], events)
         counts = {

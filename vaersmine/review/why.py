@@ -31,6 +31,7 @@ _FIGURES = (
 _VIEWS = {"age": "with age matched", "year": "within years", "serious": "among reports as serious"}
 _PEOPLE = {"F": ("girls", "women"), "M": ("boys", "men")}
 _STRONGEST_NAMED = 3
+_MARKED = "Marked as"
 
 
 def with_why(pairs: pl.DataFrame, verdicts: pl.DataFrame, words: Words) -> pl.DataFrame:
@@ -47,16 +48,19 @@ def with_why_of_stories(findings: pl.DataFrame, label: Callable[[str], str], wor
     """A lead speaks for its finding: for all members of one of many kinds, and else with the title's own count."""
     narrower = findings.with_row_index("row").filter("LEAD", pl.col("N") < pl.col("n_of_title"), STORY=EVENT)
     leads = narrower.select("n_of_title", "PRODUCT", "EVENT", "WHY").iter_rows()
-    wider = [
-        f"{n:,} reports in all. Strongest is {title_of(label(one), event, ' with ')}: {why}"
-        for n, one, event, why in leads
-    ]
+    wider = [_with_total(n, title_of(label(product), event, " with "), why) for n, product, event, why in leads]
     findings = findings.with_columns(
         findings["WHY"].clone().scatter(narrower["row"], pl.Series(wider, dtype=pl.String))
     )
     many = findings.with_row_index("row").filter(pl.col("STORY") != EVENT).partition_by("FINDING")
     whys = pl.Series([_why_of_many(members, words) for members in many], dtype=pl.String)
     return findings.with_columns(findings["WHY"].clone().scatter([members["row"][0] for members in many], whys))
+
+
+def _with_total(n: int, lead: str, why: str) -> str:
+    if why.startswith(_MARKED):
+        return f"{why} That is for {lead}; the finding has {n:,} reports in all."
+    return f"{n:,} reports in all. Strongest is {lead}: {why}"
 
 
 def support_sentences(pairs: pl.DataFrame, words: Words) -> pl.DataFrame:
@@ -137,7 +141,7 @@ def _views(pair: Pair, told: Container[str]) -> Iterator[str]:
     holding = {words: pair.get(f"holds_by_{name}") for name, words in _VIEWS.items() if name not in told}
     kept, lost = ([words for words, holds in holding.items() if holds is outcome] for outcome in (True, False))
     if lost:
-        yield f"It is no signal {' or '.join(lost)}" + (f", but remains one {listed(kept)}." if kept else ".")
+        yield f"It is no signal {listed(lost, last='or')}" + (f", but remains one {listed(kept)}." if kept else ".")
     elif kept and not pair["DOUBTS"]:
         yield f"It remains a signal {listed(kept)}."
 
@@ -160,9 +164,9 @@ def _why_of_many(members: pl.DataFrame, words: Words) -> str:
 
 def _decision(pair: Pair) -> str:
     if pair["DECIDED"]:
-        return f"Marked as {pair['DECISION']}: "
+        return f"{_MARKED} {pair['DECISION']}: "
     if pair["DECISION"] in ("known", "refuted"):
-        return f"Marked as {pair['DECISION']} at {counted(pair['DECIDED_AT_N'], 'report')}, it is back: "
+        return f"{_MARKED} {pair['DECISION']} at {counted(pair['DECIDED_AT_N'], 'report')}, it is back: "
     return ""
 
 

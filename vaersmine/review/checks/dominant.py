@@ -21,12 +21,12 @@ def class_note(name: str, year_is_stratum: bool) -> str:
 
 def _judge(evidence: Evidence) -> Outcome:
     view = evidence.views["year"]
-    # The product's share of the reports in the strata and years that have the event.
-    share = view["E"] / (evidence.pairs["N"] + evidence.pairs["PRR_B"])
+    # The event's share of the reports in the product's strata and years.
+    share = view["E"] / evidence.pairs["REPORTS"]
     unjudged = ~year.can_judge(view) & (~view["HOLDS"] | evidence.year_is_stratum)
 
     def verdict(pair: int, share: float, expected: float) -> Verdict:
-        if share * year.LOWEST_CEILING <= 1:
+        if share * year.LOWEST_CEILING > 1:
             return Verdict(pair, CAUTION, "The event is so common in its years that no ratio within them can be high.")
         within = "" if evidence.year_is_stratum else f"; within them, {about(expected)} would be expected"
         return Verdict(pair, CAUTION, f"{MARK.format(evidence.words.product)}{within}.")
