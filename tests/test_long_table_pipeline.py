@@ -100,7 +100,7 @@ def history(request, tmp_path_factory):
 
 def test_the_mail_tells_of_the_new_signal(history):
     _, mail = history
-    assert "Zed" in mail and "Fainting" in mail
+    assert "Zed: fainting" in mail
     assert VACCINE_TALK.findall(mail) == []
 
 
@@ -138,8 +138,8 @@ def test_what_needs_a_missing_field_is_left_out_or_refused(tmp_path):
     assert said.count("strata by age, strata by sex, scores within each year") == 1
     assert VACCINE_TALK.findall(said) == [] and "None" not in said
     for setting, cause in {
-        'count.strata=["sex"]': 'no field "sex". Use any of VAERS_ID, Site',
-        "reports.where=age > 1": "no column age. The columns are VAERS_ID, Site",
+        'count.strata=["sex"]': 'no field "sex". Use any of VAERS_ID, alone, Site',
+        "reports.where=age > 1": "no column age. The columns are VAERS_ID, alone, Site",
         "reports.received_from=2020-01-01": "need the field `received`",
         "count.over_time=year": "needs the field `received`",
         "count.product=type": 'only by "name"',
@@ -148,11 +148,11 @@ def test_what_needs_a_missing_field_is_left_out_or_refused(tmp_path):
         assert cause in " ".join(in_process("run", *run, "--set", setting, status=2).stderr.split())
 
 
-def test_names_that_differ_only_in_case_or_spacing_can_each_be_named(tmp_path):
+def test_names_that_differ_only_in_spacing_can_each_be_named_and_cases_are_joined(tmp_path):
     (tmp_path / "cases.csv").write_text("id,product,event\n1,A b,Rash\n2,A  b,Rash\n3,A  b,Rash\n4,A b,RASH\n")
     vaersmine.run(tmp_path / "cases.csv", tmp_path / "run", overrides=QUICK | TABLE)
     assert vaersmine.explain(tmp_path / "run", product="A  b", event="Rash")["N"] == 2
-    assert vaersmine.query(tmp_path / "run", product="a b", event="rash").height == 3
+    assert vaersmine.query(tmp_path / "run", product="a b", event="rash")["N"].to_list() == [2, 2]
 
 
 def test_caers_against_openebgm(shared, tmp_path):

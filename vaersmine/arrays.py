@@ -1,7 +1,7 @@
 """Array types, and the sparse 0/1 matrices that say which report has which item."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,6 +70,16 @@ def count_by(labels: Ints, size: int, items: Sparse) -> Sparse:
     cells.sort()
     firsts = np.flatnonzero(np.r_[len(cells) > 0, cells[1:] != cells[:-1]])
     return count_matrix(*np.divmod(cells[firsts], width), np.diff(firsts, append=len(cells)), (size, width))
+
+
+def distinct_rows(counts: Sparse) -> tuple[Ints, Ints]:
+    """The first of each set of equal rows, and each row's place among those."""
+    counts, place_of = counts.sorted_indices(), dict[bytes, int]()
+    entries, ends = np.column_stack([counts.indices, counts.data]), counts.indptr.tolist()
+    place = np.array(
+        [place_of.setdefault(entries[start:end].tobytes(), len(place_of)) for start, end in pairwise(ends)], np.int64
+    )
+    return np.unique(place, return_index=True)[1], place
 
 
 def row_of_entries(matrix: Sparse) -> Ints:

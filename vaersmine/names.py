@@ -24,7 +24,7 @@ def usual_spellings(counts: Mapping[str, int], keep_spacing: bool = False) -> di
     {"Crohn's disease"}
     """
     # FAERS writes ^ for an apostrophe. Before a digit it is a power, as in 10^9.
-    mended = {name: re.sub(r"(?<=\w)\^(?![-+]?\d)", "'", name) for name in counts}
+    mended = {name: re.sub(r"(?<=\w)\^(?=[^\W\d]|\s|$)", "'", name) for name in counts}
     uses: Counter[str] = Counter()
     for name, count in counts.items():
         uses[mended[name]] += count

@@ -32,10 +32,11 @@ def test_observed_is_the_runs_lists_and_a_planted_risk_is_beyond_chance(analyse)
         ("rule", run.signals.filter(SUBSET="all").height, 0, 0, 0),
         ("rule at any look", run.signals.n_unique(["PRODUCT", "EVENT"]), 0, 0, 0),
         ("rgps_only", run.table("rgps_only.parquet").height, 0, 0, 0),
+        ("pattern", 0, 0, 0, 0),
         ("rule", watched.count("rule"), 10, 10, 10),
         ("with year", watched.count("with year"), 0, 0, 0),
     ]
-    assert table["OBSERVED"].min() > 0
+    assert table.remove(LIST="pattern")["OBSERVED"].min() > 0
     assert visible(run.path) == before
 
 
@@ -46,7 +47,7 @@ def test_a_crude_score_keeps_what_the_strata_explain(analyse):
         "score__methods": ["prr", "ic"],
     }
     table = by_list(vaersmine.calibrate(analyse(scenarios.age_only(), **settings).path, shuffles=3))
-    assert table == {"rule": [1, 1, 1, 1], "adjusted": [0, 0, 0, 0]}
+    assert table == {"rule": [1, 1, 1, 1], "pattern": [0, 0, 0, 0], "adjusted": [0, 0, 0, 0]}
 
 
 def test_expected_counts_equal_those_of_all_permutations(analyse):

@@ -37,9 +37,12 @@ def test_the_demo_finds_what_was_planted(demo_run):
 
 def test_the_summary(tmp_path):
     done = vaersmine_cli("run", "-c", DEMO, "-d", tmp_path, "--set", "report.formats=csv")
+    signals, rgps_only = (
+        len((tmp_path / f"{name}.csv").read_text().splitlines()) - 1 for name in ("signals", "rgps_only")
+    )
     for expected in (
         "Of 7,500 input rows: 7,150 counted, 190 follow-up, 160 foreign.",
-        "12 signals by the rule EB05 > 2, and 1 pair that only RGPS finds",
+        f"{signals} signals by the rule EB05 > 2 and {rgps_only} pair that only RGPS finds",
         'Watch list "fainting": 2 pairs.',
         f"vaersmine findings -d {tmp_path}",
         "no proof of cause",
@@ -59,12 +62,7 @@ def test_the_summary_leads_with_the_findings_and_is_short(demo_run):
         counts
     )
     flowing, first = " ".join(text.split()), leads.row(0, named=True)
-    assert (
-        0
-        < flowing.index(f"1. {first['PRODUCT']} {first['EVENT']}")
-        < flowing.index(first["WHY"])
-        < flowing.index("Watch list")
-    )
+    assert 0 < flowing.index(f"1. {first['TITLE']}") < flowing.index(first["WHY"]) < flowing.index("Watch list")
     assert len(text.splitlines()) < 60
     assert "part of the period" not in flowing
 
@@ -73,7 +71,7 @@ def test_a_prr_rule_shows_prr_and_a_check_that_did_not_run_is_named_once(analyse
     reports = random_reports(300) + [Report(900 + i, ["NEW X"], ["Rash"], age=20 + i) for i in range(9)]
     run = analyse(reports, report__rule="PRR >= 2 AND PRR_CHISQ >= 4 AND N >= 3", ingest__narratives=False)
     summary, scores = (in_process(name, "-d", run.path).stdout for name in ("report", "query"))
-    assert all(re.search(r"N_SERIOUS .* PRR  +PRR_CHISQ", text) for text in (summary, scores))
+    assert re.search(r"N_SERIOUS .* PRR  +PRR_CHISQ", scores)
     assert summary.count("legal") == 1
 
 

@@ -28,7 +28,11 @@ def run(tmp_path_factory):
 
 def found(run, *arguments):
     done = in_process("query", "-d", run, *arguments, "--format", "csv")
-    return {(row["PRODUCT"], row["EVENT"]) for row in csv.DictReader(io.StringIO(done.stdout))}, done.stderr
+    return {
+        (row["PRODUCT"], row["EVENT"])
+        for row in csv.DictReader(io.StringIO(done.stdout))
+        if row["PRODUCT_KIND"] != "class"
+    }, done.stderr
 
 
 def test_an_exact_name_wins_and_the_others_are_listed(run):

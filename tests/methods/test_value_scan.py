@@ -72,5 +72,5 @@ def test_p_is_never_below_the_exact_one_where_it_matters(scan):
 
 def test_q_values_equal_scipys():
     p = RNG.random(40) ** 4
-    assert q_values(p) == pytest.approx(false_discovery_control(p))
+    assert q_values(p, tests=40) == pytest.approx(false_discovery_control(p))
     assert q_values(p, tests=100) == pytest.approx(false_discovery_control([*p, *[1] * 60])[:40])

@@ -156,7 +156,7 @@ def test_the_bytes_depend_on_no_clock_and_no_folder(tmp_path):
         run = run_with(tmp_path / name, dump)
         books.append((run.path / "signals.xlsx").read_bytes())
     assert books[0] == books[1]
-    assert "passed over: in/broken.zip cannot be unpacked" in text_of(open_book(run)["About"])
+    assert "passed over: broken.zip cannot be unpacked" in text_of(open_book(run)["About"])
     assert open_book(run).properties.created.year == 1980
     with zipfile.ZipFile(run.path / "signals.xlsx") as archive:
         assert {member.date_time[0] for member in archive.infolist()} == {1980}

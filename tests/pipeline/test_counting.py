@@ -129,6 +129,7 @@ def test_every_row_is_accounted_for(analyse):
     assert run.manifest.counted.rows.model_dump() == {
         "read": 9, "repeated": 0, "follow_up": 1, "foreign": 1, "filtered": 1,
         "filter_unknown": 1, "no_vaccine": 1, "no_term": 2, "duplicate": 0, "counted": 2,
+        "broken": 0, "earlier_version": 0, "deleted": 0,
     }  # fmt: skip
     assert run.scores.select("EVENT", "N").rows() == [("p", 1), ("q", 1)]
 

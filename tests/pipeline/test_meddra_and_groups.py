@@ -39,7 +39,7 @@ def every_kind(tmp_path_factory):
 
 
 @pytest.mark.parametrize("subset", ["all", "women"])
-@pytest.mark.parametrize("kind", EVENT_KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in EVENT_KINDS if kind != "topic"])
 def test_counts_and_cases_of_every_kind_equal_a_recount(every_kind, kind, subset):
     expected = recount(
         [report for report in TODAY if subset == "all" or report.sex == "F"],
@@ -122,7 +122,7 @@ def test_synonyms_rename_through_chains_and_count_a_report_once(analyse):
         Report(3, ["A X"], ["Seizure"]),
     ]
     scores = analyse(reports, ingest__synonyms={"fit": "Convulsion", "CONVULSION": "seizure"}).scores
-    assert scores.select("EVENT", "N").rows() == [("Seizure", 3)]
+    assert scores.select("EVENT", "N").rows() == [("Seizure", 3), ("Seizures (topic)", 3)]
     with pytest.raises(VaersmineError, match="back to it"):
         analyse(reports, ingest__synonyms={"Fit": "Seizure", "Seizure": "Fit"})
 

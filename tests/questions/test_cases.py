@@ -82,9 +82,9 @@ def test_merged_follow_ups_are_searched(analyse):
 @pytest.mark.parametrize(
     ("question", "reason"),
     [
-        ({"id": 303}, "303 was left out: it is foreign"),
-        ({"id": 304}, "304 was left out: it has no term"),
-        ({"id": 305}, "305 was left out: the input has only follow-ups"),
+        ({"id": 303}, r"303 was left out \(foreign\): reports.foreign = true"),
+        ({"id": 304}, r"304 was left out \(without a term"),
+        ({"id": 305}, r"305 was left out \(follow-up"),
         ({"id": 999}, "999 is not in the input"),
         ({"id": 306, "subset": "women"}, '306 is not in the subset "women"'),
         ({"id": 306, "product": "B X"}, "306 is counted, but does not meet"),

@@ -17,6 +17,7 @@ from vaersmine import VaersmineError, VaersmineNotice
 REPORTS = [replace(report, dose=str(1 + report.id % 2)) for report in random_reports(1500, terms=12)]
 A, B = "VAX0 M0", "VAX1 M2"
 COLUMNS = "EVENT EVENT_KIND N REPORTS N_VERSUS REPORTS_VERSUS PRR PRR025 PRR975 PRR_CRUDE PRR_CHISQ P_VALUE Q_VALUE"
+COLUMNS += " ROR ROR025 ROR975 MAIN_CLASS N_MAIN_CLASS PRR_WITHOUT"
 
 
 def band(report):
@@ -107,7 +108,10 @@ def test_q_is_of_the_whole_comparison(run):
     rows = vaersmine.compare(run, **question)
     tested = rows.filter(pl.col("N") >= 3)
     assert 3 < tested.height < rows.height
-    assert tested["Q_VALUE"].to_list() == approx(false_discovery_control(tested["P_VALUE"]))
+    could_have_been = rows.filter(pl.col("N") < 3, pl.col("N") + pl.col("N_VERSUS") >= 3).height
+    assert could_have_been
+    expected = false_discovery_control([*tested["P_VALUE"], *[1] * could_have_been])[: tested.height]
+    assert tested["Q_VALUE"].to_list() == approx(expected)
     assert rows["Q_VALUE"].count() == tested.height
     assert vaersmine.compare(run, **question, event="Term 00").equals(rows.filter(EVENT="Term 00"))
 

@@ -5,7 +5,9 @@ import statistics
 import xml.etree.ElementTree as ET
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -17,6 +19,8 @@ from tests.support.analysis import run_on
 from tests.support.commands import in_process, snapshot
 from tests.support.dumps import Report, random_reports
 from vaersmine import VaersmineError, VaersmineWarning
+from vaersmine.methods.weibull import fit_weibull
+from vaersmine.questions.profile.onset_summary import Onset
 
 A, B, ODD = "VAX0 M0", "VAX1 M2", "=$x^$ <b>[a](b)"
 REPORTS = [
@@ -47,7 +51,7 @@ def test_the_tables_equal_a_recount(run):
     adults = [r for r in having if (r.age or 0) >= 18]
     studied = [r for r in adults if "Term 00" in r.terms]
     versus = [r for r in REPORTS if B in r.products and (r.age or 0) >= 18 and "Term 00" in r.terms]
-    assert list(facts) == ["reports", "flow", "characteristics", "events", "onset"]
+    assert list(facts) == ["reports", "flow", "characteristics", "events", "most_reported", "topics", "onset"]
     assert [row["REPORTS"] for row in facts["flow"]] == [
         603,
         602,
@@ -101,15 +105,57 @@ def test_the_folder_and_the_users_changes_to_it(run, tmp_path):
         assert ODD in words and str(min(r.received for r in REPORTS)) in words and "no proof of cause" in words
     text = (tmp_path / "methods.md").read_text(encoding="utf-8")
     assert f"the {facts['reports']} reports of {A}, with =$x^$ \\<b>[a\\](b)" in text
-    assert "1 follow-ups, 1 foreign and 1 without a term" in text and str(run) not in text
+    assert "1 follow-up, 1 foreign and 1 without a term" in text and str(run) not in text
 
     (tmp_path / "methods.md").write_text("My own words")
     before = snapshot(tmp_path)
-    with pytest.warns(VaersmineWarning, match="methods.md is not as vaersmine wrote it"):
+    with pytest.warns(VaersmineWarning, match="methods.md was changed after vaersmine wrote it"):
         reports = vaersmine.profile(run, product=A, output=tmp_path)["reports"]
-    assert (tmp_path / "methods.md").read_text() == "My own words"
-    assert f"the {reports} reports" in (tmp_path / "methods.new.md").read_text(encoding="utf-8")
+    assert [file.read_text() for file in tmp_path.glob("methods.edited-*")] == ["My own words"]
+    assert f"the {reports} reports" in (tmp_path / "methods.md").read_text(encoding="utf-8")
     assert (tmp_path / "flow.csv").read_bytes() != before["flow.csv"]
+
+
+def test_a_full_disk_leaves_the_earlier_study_whole(run, tmp_path, monkeypatch):
+    vaersmine.profile(run, product=A, output=tmp_path)
+    before, write = snapshot(tmp_path), Path.write_bytes
+
+    def fill_up(path, content):
+        if path.suffix == ".png":
+            raise OSError(28, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    with pytest.raises(VaersmineError, match="No space left"):
+        vaersmine.profile(run, product=B, output=tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_subgroups_seriousness_and_each_events_onset(run):
+    terms = ["Term 00", "Term 01"]
+    facts = vaersmine.profile(run, product=A, event=terms, by="sex")
+    studied = [r for r in REPORTS if A in r.products and set(terms) & set(r.terms)]
+    women = next(row for row in facts["characteristics"] if row["VALUE"] == "F")
+    assert (
+        women["N_SERIOUS"]
+        == sum(r.sex == "F" and (r.serious or r.died) for r in studied)
+        == women["N"] - women["N_NOT_SERIOUS"]
+    )
+    serious = next(row for row in facts["subgroups"] if (row["FIELD"], row["VALUE"]) == ("serious", "true"))
+    assert serious["sex F"] == women["N_SERIOUS"]
+    assert {row["EVENT"]: row["N"] for row in facts["most_reported"]} == Counter(
+        t for r in studied for t in set(r.terms)
+    )
+    for row in facts["onset_by_event"]:
+        assert row["n"] == vaersmine.profile(run, product=A, event=row["EVENT"])["onset"]["n"]
+    assert "recovered" not in {row["FIELD"] for row in facts["characteristics"]}
+
+
+def test_a_weibull_curve_that_misses_the_onsets_is_said_to():
+    days = np.array([0] * 100 + [30] * 100)
+    assert "does not fit" in Onset(days, fit_weibull(days + 0.5)).sentence()
+    days = (10 * np.random.default_rng(0).weibull(1.5, 500)).astype(int)
+    assert Onset(days, fit_weibull(days + 0.5)).fits
 
 
 def test_the_table_fits_and_an_empty_set_is_refused(run):

@@ -73,7 +73,7 @@ def test_what_is_planted_is_found_and_nothing_else(run):
         ("vax_lot", "4B01", "Abscess", None),
         ("vax_lot", "5C01", "Storage", "batch"),
     }
-    assert rows.columns[-3:] == ["Q_VALUE", "PRR_OTHERS", "CAUTIONS"]
+    assert rows.columns[-6:] == ["Q_VALUE", "PRR_OTHERS", "CAUTIONS", "MAIN_CLASS", "N_MAIN_CLASS", "PRR_WITHOUT"]
 
 
 def test_a_row_equals_a_recount(run, reports):
@@ -109,7 +109,8 @@ def test_the_table(run):
     shown = in_process("scan", "-d", run, "--product", "A X").stdout
     text = " ".join(shown.split())
     assert max(map(len, shown.splitlines())) <= 80
-    assert "Storage (batch)" in text and "N_SERIOUS" in text
+    assert "Storage (batch)" in text
+    assert "N_SERIOUS" not in text, "with no outcome in thousands of reports, seriousness is unknown"
     assert text.count("not risks") == text.count("how many doses a lot had") == 1
 
 

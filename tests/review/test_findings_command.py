@@ -24,9 +24,9 @@ def words(done):
 
 def test_the_table_shows_each_lead_in_review_with_its_reason(ask, planted_run):
     done, lead = ask(), findings_of(planted_run).row(0, named=True)
-    assert f"1. VAX0 M0 Carditis {lead['N']} {lead['N_SERIOUS']} {lead['WHY']}" in words(done)
-    assert "Largely on the same reports: Chest ache." in words(done)
-    assert "for: ESCORT E [doubted]." in words(done)
+    assert f"1. VAX0 M0: myocarditis and pericarditis {lead['WHY']}" in words(done)
+    assert "Other terms in this finding: Chest ache." in words(done)
+    assert "Other products in this finding: ESCORT E [doubted]." in words(done)
     assert "Hindsight" not in done.stdout
     doubted = findings_of(planted_run).filter("LEAD", STANDING="doubted").height
     assert f"--standing all adds {doubted} findings: {doubted} doubted." in words(done)
@@ -53,8 +53,8 @@ def test_naming_an_event_looks_in_every_standing(ask, planted_run):
 
 def test_a_folded_pair_that_was_asked_for_shows_under_its_lead(ask):
     shown = words(ask("--product", "escort"))
-    assert "1. VAX0 M0 Carditis" in shown
-    assert "+ ESCORT E Carditis" in shown
+    assert "1. VAX0 M0: myocarditis" in shown
+    assert "+ ESCORT E with Carditis [doubted]:" in shown
     assert "also have VAX0 M0" in shown
 
 

@@ -10,7 +10,7 @@ from vaersmine.review.one_pair import judge_pair
 from vaersmine.rundir.reader import read_current
 from vaersmine.rundir.table_names import Table
 
-ONLY_IN_A_LIST = {"FINDING": None, "LEAD": None, "STANDING": None}
+ONLY_IN_A_LIST = dict.fromkeys(["FINDING", "LEAD", "STANDING", "TITLE", "STORY", "RISING"])
 
 
 def judged(folder, pair):
@@ -43,5 +43,5 @@ def test_afresh_as_stored(planted_run, without_a_report, pair):
 def test_a_pair_that_is_no_signal_has_views_and_no_doubts(planted_run):
     facts = judged(planted_run.path, ("VAX5 M5", "Ache 07"))
     assert (facts["STANDING"], facts["DOUBTS"], facts["TERM_KIND"]) == (None, None, "clinical")
-    assert [view["VIEW"] for view in facts["views"]] == ["run", "age", "year"]
+    assert [view["VIEW"] for view in facts["views"]] == ["run", "age", "year", "serious"]
     assert facts["WHY"].endswith("That makes no signal.")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from vaersmine.methods.time_to_onset import cluster, onset_test
+from vaersmine.methods.time_to_onset import find_window, onset_test
 
 DAYS = np.arange(61)
 
@@ -29,18 +29,29 @@ def test_distances_and_p_are_scipys(samples):
         assert test.p[i] == pytest.approx(stats.kstwobign.sf(d * np.sqrt(sizes)).max())
 
 
-def test_the_days_are_those_with_the_highest_g_statistic(samples):
-    pairs, products, _ = (counts[:6] for counts in samples)
-
-    def g(pair, others, first, last):
-        table = np.array([[x[first : last + 1].sum(), x.sum() - x[first : last + 1].sum()] for x in (pair, others)])
-        if table[0, 0] / table[0].sum() <= table[1, 0] / table[1].sum():
-            return -1
-        return special.rel_entr(table, stats.contingency.expected_freq(table)).sum()
-
-    runs = [(a, b) for a, b in itertools.combinations_with_replacement(DAYS, 2) if b - a < 21]
-    for pair, others, *found in zip(pairs, products, *cluster(pairs, products), strict=True):
-        assert g(pair, others, *found) == pytest.approx(max(g(pair, others, *run) for run in runs))
+def test_the_window_is_the_best_of_those_that_qualify():
+    rng = np.random.default_rng(0)
+    others = rng.poisson([[[8.0]], [[0.3]]] * 20, (40, 2, 43))
+    pairs = rng.poisson(0.1, (40, 2, 43))
+    for pair in pairs[5:]:
+        pair[rng.integers(2), max(rng.integers(-5, 40), 0) :][: rng.integers(1, 9)] += rng.integers(8)
+    found = find_window(pairs, others)
+    for pair, other, first, last in zip(pairs, others, found.first, found.last, strict=True):
+        ratios = {(-1, -1): 8}
+        for a, b in [
+            (0, 0),
+            *((a, b) for a, b in itertools.combinations_with_replacement(range(1, 43), 2) if b - a < 14),
+        ]:
+            start = min(a, 1)
+            usual = [level if level[start:].sum() >= 20 else other.sum(axis=0) for level in other]
+            n, x = pair[:, start:].sum(), pair[:, a : b + 1].sum()
+            e = 0.25 + sum(
+                own[start:].sum() * u[a : b + 1].sum() / u[start:].sum() for own, u in zip(pair, usual, strict=True)
+            )
+            if other[:, start:].sum() >= 20 and x >= max(n / 3, 2 * e):
+                ratios[a, b] = special.rel_entr([x, n - x], [e, n - e]).sum()
+        assert ratios[first, last] == pytest.approx(max(ratios.values()))
+    assert 5 < (found.first >= 0).sum() < 35
 
 
 @pytest.mark.parametrize("empty", range(3))

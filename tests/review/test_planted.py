@@ -42,7 +42,11 @@ def test_the_true_reaction_comes_first_and_leads_its_symptom(planted_run):
 
 @pytest.mark.parametrize(
     ("view", "settings"),
-    [("age", {"count__age_bands": list(FINE_AGE_BANDS)}), ("year", {"count__strata": ["age", "sex", "year"]})],
+    [
+        ("age", {"count__age_bands": list(FINE_AGE_BANDS)}),
+        ("year", {"count__strata": ["age", "sex", "year"]}),
+        ("serious", {"count__strata": ["age", "sex", "serious"]}),
+    ],
 )
 def test_a_view_has_the_scores_of_a_run_with_its_strata(planted, planted_run, analyse, view, settings):
     columns = ["N", "E", "EB05", "EB95", "E_RGPS", "ER05"]
@@ -74,7 +78,10 @@ def test_other_rules_and_methods_get_the_same_doubts(planted, analyse, settings,
     rows = findings_of(run)
     for check in DOUBTED:
         assert (check in (row_of(rows, DOUBTED[check])["DOUBTS"] or "")) == (check not in not_run), check
-    assert (row_of(rows, TRUE)["FINDING"], row_of(rows, TRUE)["DOUBTS"]) == (1, None)
+    # Without RGPS, nothing tells the vaccine from its escort.
+    ahead = rows.filter("LEAD", pl.col("FINDING") < row_of(rows, TRUE)["FINDING"])["PRODUCT"]
+    assert set(ahead) <= ({DOUBTED["bystander"][0]} if "bystander" in not_run else set())
+    assert row_of(rows, TRUE)["DOUBTS"] is None
     checks = pl.read_parquet(run.path / "tables/checks.parquet")
     assert checks.drop_nulls("NOT_RUN")["CHECK"].to_list() == not_run
 

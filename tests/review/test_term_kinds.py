@@ -24,17 +24,17 @@ def judged(product, event, event_kind="PT", overrides=None):
 @pytest.mark.parametrize(
     ("product", "event", "expected"),
     [
-        ("Shingrix", "Herpes zoster", ("failure", False)),
-        ("Zostavax", "Herpes zoster", ("clinical", True)),
-        ("Moderna", "Herpes zoster", ("clinical", False)),
-        ("Moderna", "COVID-19 pneumonia", ("failure", False)),
-        ("Moderna", "SARS-CoV-2 test positive", ("failure", False)),
-        ("Moderna", "SARS-CoV-2 antibody test positive", ("test", False)),
-        ("Moderna", "Exposure to SARS-CoV-2", ("exposure", False)),
-        ("Fluzone", "Influenza", ("failure", False)),
-        ("Fluzone", "Influenza like illness", ("clinical", False)),
-        ("Ipol", "Poliomyelitis post vaccine", ("clinical", False)),
-        ("Aspirin", "Influenza", ("clinical", False)),
+        ("Shingrix", "Herpes zoster", ("failure", None)),
+        ("Zostavax", "Herpes zoster", ("clinical", "live")),
+        ("Moderna", "Herpes zoster", ("clinical", None)),
+        ("Moderna", "COVID-19 pneumonia", ("failure", None)),
+        ("Moderna", "SARS-CoV-2 test positive", ("failure", None)),
+        ("Moderna", "SARS-CoV-2 antibody test positive", ("test", None)),
+        ("Moderna", "Exposure to SARS-CoV-2", ("exposure", None)),
+        ("Fluzone", "Influenza", ("failure", None)),
+        ("Fluzone", "Influenza like illness", ("clinical", None)),
+        ("Ipol", "Poliomyelitis post vaccine", ("clinical", None)),
+        ("Aspirin", "Influenza", ("clinical", None)),
     ],
 )
 def test_a_disease_is_a_failure_only_of_a_vaccine_that_prevents_and_cannot_cause_it(product, event, expected):
@@ -43,7 +43,7 @@ def test_a_disease_is_a_failure_only_of_a_vaccine_that_prevents_and_cannot_cause
 
 def test_a_set_of_terms_is_clinical_whatever_its_name():
     assert judged("Moderna", "COVID-19", "SMQ narrow") == judged("Moderna", "Medication error", "group")
-    assert judged("Moderna", "COVID-19", "SMQ narrow") == ("clinical", False)
+    assert judged("Moderna", "COVID-19", "SMQ narrow") == ("clinical", None)
 
 
 def test_the_users_kinds_have_the_last_word():

@@ -25,9 +25,10 @@ def cluster(count, term="Myocarditis", first_id=1000):
 
 @pytest.fixture
 def release(tmp_path):
-    def write(reports):
+    def write(reports, of_product=0):
+        others = [Report(2000 + i, ["NEW X"], ["Term 00"]) for i in range(of_product - len(reports))]
         shutil.rmtree(tmp_path / "data", ignore_errors=True)
-        return write_dump(tmp_path / "data", BACKGROUND + reports)
+        return write_dump(tmp_path / "data", BACKGROUND + reports + others)
 
     return write
 
@@ -78,11 +79,11 @@ def test_a_file_that_is_gone_does_not_stop_applying(release, decisions, tmp_path
 
 
 def test_decisions_typed_into_the_runs_own_findings_go_on_applying(release, tmp_path):
-    folder = vaersmine.run(release(cluster(5)), tmp_path / "run", overrides=SETTINGS).path
+    folder = vaersmine.run(release(cluster(5), 12), tmp_path / "run", overrides=SETTINGS).path
     edited = decide_in_place(folder / "findings.csv", "known")
     standings = []
     for count in (5, 7, 9):  # Were the file's N to follow each run, the pair would never be back.
-        vaersmine.run(release(cluster(count)), folder, overrides=naming(folder / "findings.csv"))
+        vaersmine.run(release(cluster(count), 12), folder, overrides=naming(folder / "findings.csv"))
         standings.append(finding_in(folder)["STANDING"] == "decided")
     assert standings == [True, True, False]
     assert [file.read_bytes() for file in folder.glob("findings.edited-*")] == [edited]
@@ -90,12 +91,12 @@ def test_decisions_typed_into_the_runs_own_findings_go_on_applying(release, tmp_
 
 def test_decisions_typed_into_latest_outlive_their_run(release, tmp_path):
     history = tmp_path / "history"
-    vaersmine.run_history(release(cluster(5)), history, overrides=SETTINGS)
+    vaersmine.run_history(release(cluster(5), 12), history, overrides=SETTINGS)
     edited = decide_in_place(history / "latest/findings.csv", "known")
     alerts = []
     for count in (5, 7, 9):
         _, news = vaersmine.run_history(
-            release(cluster(count)), history, overrides=naming(history / "latest/findings.csv"), keep=1
+            release(cluster(count), 12), history, overrides=naming(history / "latest/findings.csv"), keep=1
         )
         alerts.append(news.has_new_signals)
     assert alerts == [False, False, True]
@@ -104,16 +105,16 @@ def test_decisions_typed_into_latest_outlive_their_run(release, tmp_path):
 
 def test_a_decided_pair_raises_no_alert_until_it_is_back(release, decisions, tmp_path):
     def job(count, status):
-        settings = [f"--set={setting}" for setting in naming(decisions)]
+        settings = [f"--set={setting}" for setting in (*naming(decisions), "groups.built_in=false")]
         done = in_process(
             "run", release(cluster(count)), "--history", tmp_path / "h", "--alert", *settings, status=status
         )
         return " ".join(done.stdout.split())
 
     job(1, status=0)
-    assert "New signals, decided: NEW X with Myocarditis" in job(5, status=0)
+    assert "No new finding" in job(5, status=0)
     job(7, status=0)
-    assert "are back with more reports: NEW X with Myocarditis" in job(8, status=3)
+    assert "Decided, and back (1) - NEW X: myocarditis" in job(8, status=3)
     job(9, status=0)
 
 
@@ -121,7 +122,7 @@ def test_monitor_acts_as_a_watch_list(release, decisions, tmp_path):
     decisions.write_text("PRODUCT,EVENT,DECISION\nNEW X,Myocarditis,monitor\n")
     vaersmine.run_history(release(cluster(1)), tmp_path / "history", overrides=naming(decisions))
     _, news = vaersmine.run_history(release(cluster(2)), tmp_path / "history", overrides=naming(decisions))
-    assert news.watch.select("WATCH", "WATCH_CHANGE", "N_OLD", "N_NEW").rows() == [("monitor", "changed", 1, 2)]
+    assert [(item.TITLE, item.NEWS) for item in news.watch] == [("[monitor] NEW X: myocarditis", "1 to 2 reports")]
 
 
 def test_the_mail_leads_with_new_findings_in_review_after_its_warnings(release, tmp_path):
@@ -133,7 +134,7 @@ def test_the_mail_leads_with_new_findings_in_review_after_its_warnings(release, 
     job(old)
     mail = job(old + cluster(6, first_id=1001) + cluster(5, "Product storage error", 1200), "fit.squash=false")
     why = finding_in(tmp_path / "h/latest")["WHY"]
-    parts = ["The settings changed", "1 new finding to review", why, "1 then, 6 added"]
-    places = [mail.index(part) for part in [*parts, "New signals, non-clinical: NEW X with Product storage error"]]
+    parts = ["The settings changed", "New to review (1)", "(6 reports added)", why]
+    places = [mail.index(part) for part in [*parts, "1 new signal that is doubted or non-clinical"]]
     assert places == sorted(places)
-    assert "Syncope" not in mail
+    assert "syncope" not in mail

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 import vaersmine
-from tests.support.commands import snapshot, vaersmine_cli
+from tests.support.commands import in_process, snapshot, vaersmine_cli
 from tests.support.dumps import Report, random_reports, write_dump
 from tests.support.forks import forking
 from tests.support.results import refusal
@@ -82,18 +82,27 @@ def test_the_same_content_adds_nothing_however_it_is_packed(add, history, tmp_pa
     assert snapshot(history) == before
 
 
-def test_alert_is_for_new_signals_alone(command):
+def test_alert_is_for_news_alone(command):
     first = command(REPORTS + cluster(5), "--alert")
-    assert first.status == 0 and "first run" in first.stdout
-    swapped = command(REPORTS + cluster(5, "Syncope"), "--alert")
-    assert swapped.status == 3 and "1 new, 1 gone, 0 continuing" in swapped.stdout
-    new, gone = swapped.stdout.split("Gone signals")
-    assert "Syncope" in new and "Myocarditis" in gone
-    quiet = command(REPORTS + cluster(5, "Syncope"), "--alert")
+    assert first.status == 0 and "no earlier run" in first.stdout
+    swapped = command(REPORTS + cluster(5, "Syncope", 1100), "--alert")
+    assert swapped.status == 3 and "NEW X: syncope" in swapped.stdout and "1 signal gone" in swapped.stdout
+    quiet = command(REPORTS + cluster(5, "Syncope", 1100), "--alert")
     assert (quiet.status, quiet.stdout, quiet.stderr) == (0, "", "")
     assert command(REPORTS + cluster(1), "--alert").status == 0
     unasked = command(REPORTS + cluster(5))
-    assert unasked.status == 0 and "1 new" in unasked.stdout
+    assert unasked.status == 0 and "New to review (1)" in unasked.stdout
+
+
+def test_an_alert_outlives_a_job_that_dies_after_its_run_joined(command, history, monkeypatch, release):
+    command(REPORTS, "--alert")
+    job = ["run", release(REPORTS + cluster(5)), "--history", history, "--alert", *(f"--set={one}" for one in SETTINGS)]
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr("vaersmine.rundir.history.History.keep_newest", lambda *_: 1 / 0)
+        in_process(*job, "--keep", 5)
+    assert len(runs(history)) == 2
+    assert "ended before it could give its alert" in in_process(*job, status=3).stdout
+    assert in_process(*job).stdout == ""
 
 
 def test_keep_removes_all_but_the_newest(add, history):
@@ -109,7 +118,7 @@ def test_keep_removes_all_but_the_newest(add, history):
 def test_a_change_of_settings_is_named(add):
     add(REPORTS)
     _, news = add(REPORTS, "count.product=type", 'score.methods=["mgps"]', "report.rule=EB05 > 2")
-    (note,) = news.notes
+    (note,) = news.warnings
     assert note.startswith("The settings changed") and "score.methods" in note
     assert "count.product from" in note and "name" in note and "type" in note
 
@@ -118,7 +127,7 @@ def test_a_lost_year_is_called_out_first(add, command):
     add(REPORTS)
     kept = [report for report in REPORTS if report.received.year == 2020]
     said = " ".join(command(kept + cluster(5), "--set=count.strata=[]").stdout.split())
-    first, _, second = said.partition("Signals:")[0].partition("The settings changed")
+    first, _, second = said.partition(" added.")[0].partition("The settings changed")
     assert f"lacks {len(REPORTS) - len(kept)} reports" in first and "all of 2019" in first
     assert "count.strata" in second
 
@@ -126,15 +135,15 @@ def test_a_lost_year_is_called_out_first(add, command):
 def test_many_lost_reports_are_called_out_and_a_few_are_not(add):
     reports = random_reports(200, years=[2020])
     add(reports)
-    assert add(reports[2:])[1].notes == []
-    (note,) = add(reports[52:])[1].notes
+    assert add(reports[2:])[1].warnings == []
+    (note,) = add(reports[52:])[1].warnings
     assert "50 of 198 from 2020" in note
 
 
 def test_reports_that_moved_to_another_file_are_not_lost(add, history, tmp_path):
     add(REPORTS)
     _, news = vaersmine.run_history(write_dump(tmp_path / "one", REPORTS, part=2020), history, overrides=SETTINGS)
-    assert news.notes == []
+    assert news.warnings == []
 
 
 def test_changes_in_a_watch_list(add, command):
@@ -142,13 +151,13 @@ def test_changes_in_a_watch_list(add, command):
     steady, growing = cluster(1, "Syncope", 1100), cluster(2, "Palsy", 1200)
     add(REPORTS + steady + growing[:1] + cluster(1, "Rash"), watch)
     _, news = add(REPORTS + steady + growing + cluster(1), watch)
-    assert sorted(news.watch.select("WATCH", "EVENT", "WATCH_CHANGE", "N_OLD", "N_NEW").rows()) == [
-        ("ours", "Myocarditis", "new", 0, 1),
-        ("ours", "Palsy", "changed", 1, 2),
-        ("ours", "Rash", "gone", 1, 0),
-    ]
+    assert {item.EVENT: item.NEWS for item in news.watch if "(topic)" not in item.EVENT} == {
+        "Myocarditis": "0 to 1 report, new on the list",
+        "Palsy": "1 to 2 reports",
+        "Rash": "1 to 0 reports, left the list",
+    }
     told = command(REPORTS + growing + cluster(1), f"--set={watch}", "--alert")
-    assert told.status == 0 and "Syncope" in told.stdout.partition('Watch list "ours", gone')[2]
+    assert told.status == 0 and "syncope (1 to 0 reports, left the list)" in told.stdout.partition("Watch lists")[2]
 
 
 def test_bad_input_leaves_the_history_as_it_was(add, history, tmp_path):
@@ -181,29 +190,29 @@ def test_a_damaged_run_is_passed_over_for_the_one_before(add):
     second, _ = add(REPORTS + cluster(1))
     (second.path / "scores.parquet").unlink()
     third, news = add(REPORTS + cluster(5))
-    assert news.previous_run == first.path.name and news.has_new_signals
+    assert news.reports_added == 5 and news.has_new_signals
     assert str(second.path) in third.warnings[-1]
 
 
 def test_a_damaged_manifest_does_not_stop_the_job_or_lose_its_alert(add):
-    first, _ = add(REPORTS)
+    add(REPORTS)
     second, _ = add(REPORTS + cluster(1))
     (second.path / "manifest.json").write_text((second.path / "manifest.json").read_text()[:200])
     _, news = add(REPORTS + cluster(5))
-    assert news.previous_run == first.path.name and news.has_new_signals
+    assert news.reports_added == 5 and news.has_new_signals
 
 
 def test_with_no_whole_run_every_signal_is_new(add, command):
     first, _ = add(REPORTS)
     (first.path / "scores.parquet").write_bytes(b"bad block")
     told = command(REPORTS + cluster(5), "--alert")
-    assert told.status == 3 and "No earlier run is whole" in told.stdout and "Myocarditis" in told.stdout
+    assert told.status == 3 and "No earlier run is whole" in told.stdout and "myocarditis" in told.stdout
 
 
 def test_a_history_named_as_a_run_means_its_newest(add, history):
     add(REPORTS + cluster(2))
     add(REPORTS + cluster(5))
-    assert vaersmine.query(history, product="NEW X")["N"].to_list() == [5]
+    assert vaersmine.query(history, product="NEW X", kind="PT")["N"].to_list() == [5]
 
 
 def following_links(history, copy):
@@ -221,7 +230,7 @@ def test_a_history_copied_without_its_link_goes_on(copy, add, release, history, 
     assert vaersmine.query(tmp_path / "copy/latest").equals(vaersmine.query(history))
     assert vaersmine.run_history(release(REPORTS), tmp_path / "copy", overrides=SETTINGS) is None
     run, news = vaersmine.run_history(release(REPORTS + cluster(5)), tmp_path / "copy", overrides=SETTINGS)
-    assert news.previous_run == first.path.name and news.has_new_signals
+    assert news.reports_added == 5 and news.has_new_signals
     assert runs(tmp_path / "copy") == [first.path.name, run.path.name]
     assert (tmp_path / "copy/latest").resolve() == run.path
 
@@ -240,7 +249,7 @@ def test_a_fall_in_counted_reports_is_called_out_though_others_arrive(add):
     add(reports, "count.exclude_events=Filler")
     emptied = [replace(report, terms=["Filler"]) for report in reports[:10]]
     more = random_reports(50, years=[2020], first_id=500)
-    (note,) = add(emptied + reports[10:] + more, "count.exclude_events=Filler")[1].notes
+    (note,) = add(emptied + reports[10:] + more, "count.exclude_events=Filler")[1].warnings
     assert "10 of 200 from 2020" in note and "from 200 to 240" in note
 
 
@@ -258,12 +267,10 @@ def by_another_method(add, history):
 
 
 @pytest.mark.parametrize("arrivals", [[], cluster(5)])
-def test_a_change_of_method_is_counted_and_only_news_is_told(arrivals, by_another_method, add):
+def test_a_change_of_method_is_no_news(arrivals, by_another_method, add):
     _, news = add(by_another_method + arrivals, "report.watch.ours=PRR > 10 AND N >= 3")
     told = ["Myocarditis"] if arrivals else []
-    assert "from version 0.1.9" in news.notes[0] and "added or removed 2 signals" in news.notes[1]
-    assert dict(news.pairs["EVENT", "CHANGE"].rows()) == {"Palsy": "method", "Rash": "method"} | dict.fromkeys(
-        told, "new"
-    )
-    assert news.findings["EVENT"].to_list() == news.watch["EVENT"].to_list() == told
+    assert "from version 0.1.9" in news.warnings[0]
+    assert [item.TITLE for item in news.new] == ["NEW X: myocarditis and pericarditis"] * len(told)
+    assert [item.EVENT for item in news.watch if "(topic)" not in item.EVENT] == told
     assert news.has_new_signals == bool(arrivals)

@@ -30,6 +30,14 @@ def test_look_ups_work(stored, folder):
     assert sum(row["N"] for row in vaersmine.explain(stored / folder, **PAIR)["strata"]) == 8
 
 
+def test_the_new_look_ups_work(stored):
+    assert vaersmine.tabulate(stored / "run", **PAIR, by="quarter,alone")["N"].sum() == 8
+    assert vaersmine.groups(stored / "run").columns == ["GROUP", "KIND", "MEMBER", "REPORTS"]
+    if (stored / "run/findings.parquet").exists():
+        assert vaersmine.findings(stored / "run", standing="all")["TITLE"].is_not_null().all()
+        assert vaersmine.brief(stored / "history")["reports_added"] > 0
+
+
 def test_two_runs_compare(stored):
     first = min((stored / "history").glob("2*"))
     row = vaersmine.diff(first, stored / "run", all_pairs=True).filter(SUBSET="all", EVENT="Late")
@@ -42,13 +50,17 @@ def test_the_later_stages_run_again_from_the_stored_tables(stored):
     vaersmine.count(stored / "run", overrides={"count.dimensions": 2})
     vaersmine.fit(stored / "run")
     counts = ["SUBSET", "PRODUCT", "EVENT", "EVENT_KIND", "N", "E"]
-    assert_frame_equal(vaersmine.score(stored / "run").scores.select(counts), before.select(counts))
+    own = (pl.col("PRODUCT_KIND") != "class") & (pl.col("EVENT_KIND") != "topic")
+    assert_frame_equal(
+        vaersmine.score(stored / "run").scores.filter(own).select(counts), before.filter(own).select(counts)
+    )
 
 
 def test_the_history_goes_on(stored):
     write_dump(stored / "input", [Report(300 + i, ["NEW X"], ["Late"], received=date(2021, 1, 1)) for i in range(2)])
     _, news = vaersmine.run_history(stored / "input", stored / "history", stored / "settings.toml")
-    assert news.watch.filter(SUBSET="all").select("N_OLD", "N_NEW").rows() == [(8, 10)]
+    assert [item.NEWS for item in news.watch if item.SUBSET == "all"] == ["8 to 10 reports"]
+    assert news.new == []
     assert len(list((stored / "history").glob("2*"))) == 3
     job = ["run", stored / "input", "--history", stored / "history", "-c", stored / "settings.toml"]
     assert vaersmine_cli(*job).stdout == ""

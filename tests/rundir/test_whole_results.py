@@ -114,7 +114,7 @@ def test_a_run_that_is_stopped_leaves_a_whole_result(do, count, status, update, 
         is_new = whole_result(update.folder) == update.seen[-1]
         assert vaersmine.query(update.folder)["N"].sum() == recount(NEW_REPORTS if is_new else OLD_REPORTS).total()
         if update.is_history and is_new:
-            assert "Signals:" in outcome.stdout, f"the news was lost at step {step}"
+            assert "All of it:" in outcome.stdout, f"the news was lost at step {step}"
         update.assert_recovers()
 
 

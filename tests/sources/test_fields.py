@@ -24,7 +24,9 @@ def ingest(tmp_path, reports):
 def test_the_manifest_has_the_source_and_every_field(tmp_path):
     record = ingest(tmp_path, [REPORT]).manifest.ingested
     assert record.source == "vaers"
-    assert kinds_of(REPORT_FIELDS).items() <= record.fields.items()
+    assert kinds_of(REPORT_FIELDS).items() - record.fields.items() == {
+        (name, "text") for name in ("quarter", "month", "week")
+    }
     assert record.vaccine_fields == kinds_of(VACCINE_FIELDS)
 
 

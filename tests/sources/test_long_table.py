@@ -51,7 +51,11 @@ def ingest(tmp_path):
 
 
 def fields_of(run):
-    return run.read(Table.REPORTS).drop("report", "ORDER").to_dict(as_series=False)
+    return (
+        run.read(Table.REPORTS)
+        .drop("report", "ORDER", "alone", "quarter", "month", "week", strict=False)
+        .to_dict(as_series=False)
+    )
 
 
 def as_frame():
@@ -89,11 +93,12 @@ def as_frame():
 def test_every_form_gives_the_same_cases(ingest, files):
     run = ingest(files)
     assert fields_of(run) == REPORTS
-    assert run.read(Table.VACCINES)["name"].to_list() == ["Alpha", "Be  ta", "Beta", "alpha"]
-    assert run.read(Table.REPORT_VACCINES).rows() == [(0, 0), (0, 2), (1, 3), (2, 1)]
+    assert run.read(Table.VACCINES)["name"].to_list() == ["Alpha", "Be  ta", "Beta"]
+    assert run.read(Table.REPORT_VACCINES).rows() == [(0, 0), (0, 2), (1, 0), (2, 1)]
     assert run.read(Table.TERMS)["EVENT"].to_list() == ["Fièvre", "Rash"]
     assert run.incidence(Table.REPORT_TERMS).toarray().tolist() == [[1, 1], [0, 1], [0, 1]]
-    assert run.manifest.ingested.warnings == []
+    passed_over = ["Passed over, for lack of the table's columns: README.txt."]
+    assert run.manifest.ingested.warnings == (passed_over if isinstance(files, dict) and "README.txt" in files else [])
 
 
 @pytest.mark.parametrize(
@@ -154,11 +159,11 @@ def test_fields_of_a_product_and_the_narrative(ingest):
 
 def test_rows_that_disagree_leave_the_field_unknown_and_no_count_rests_on_it(ingest, tmp_path):
     with pytest.warns(vaersmine.VaersmineWarning, match='disagree on it: "site" for 1'):
-        run = ingest(CLEAN.replace("North", "East", 1))
+        run = ingest(CLEAN.replace("North\n1,Beta,Fi", "East\n1,Beta,Fi"))
     assert fields_of(run)["site"] == [None, "South", None]
     vaersmine.count(tmp_path / "run")
     for setting in ({"count.strata": ["site"]}, {"reports.where": "site = 'East'"}):
-        with pytest.raises(VaersmineError, match='report 1 disagree on site: "East" and "North"'):
+        with pytest.raises(VaersmineError, match=r'report 1 disagree on site: "(East|North)" and "(East|North)"'):
             vaersmine.count(tmp_path / "run", overrides=setting)
 
 

@@ -7,7 +7,7 @@ DTP = {"diphtheria", "tetanus", "pertussis"}
 
 
 def diseases(targets):
-    return {target.disease + " (live)" * target.live for target in targets}
+    return {target.disease + {True: " (live)", False: "", None: " (may be live)"}[target.live] for target in targets}
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def diseases(targets):
         ("HEPA", "HEP A (HAVRIX)", {"hepatitis A"}),
         ("MER", "MEASLES + RUBELLA (MR-VAX II)", {"measles (live)", "rubella (live)"}),
         ("VARZOS", "ZOSTER (SHINGRIX)", {"shingles"}),
-        ("VARZOS", "ZOSTER (NO BRAND NAME)", {"shingles (live)"}),
+        ("VARZOS", "ZOSTER (NO BRAND NAME)", {"shingles (may be live)"}),
         ("FLU4", "INFLUENZA (SEASONAL) (FLUZONE QUADRIVALENT)", {"influenza"}),
         ("FLUN(H1N1)", "INFLUENZA (H1N1) (H1N1 (MONOVALENT) (MEDIMMUNE))", {"influenza (live)"}),
         ("IPV", "POLIO VIRUS, INACT. (IPOL)", {"polio"}),

@@ -20,21 +20,14 @@ def assert_well_formed(run):
     if (run.path / "rgps_only.parquet").exists():
         listed.append(pl.read_parquet(run.path / "rgps_only.parquet").select(KEYS))
     candidates = {key for key in pl.concat(listed).rows() if not key[0].startswith("to ")}
-    assert sorted(rows.select(KEYS).rows()) == sorted(candidates)
+    assert sorted(rows.filter(pl.col("FOUND_BY") != "pattern").select(KEYS).rows()) == sorted(candidates)
     assert rows["WHY"].str.contains(r"\d").all()
     assert not rows["WHY"].str.contains(r"EB05|ER05|ERAM|PRR|_|None|nan\b").any()
     for subset in rows.partition_by("SUBSET"):
         assert subset["FINDING"].to_list() == subset["LEAD"].cum_sum().to_list()
         place = subset.with_columns(place=pl.col("STANDING").replace_strict(STANDINGS, range(4)))
         assert place.filter("LEAD")["place"].is_sorted()
-        lead = pl.col("place", "PRODUCT", "EVENT").first().over("FINDING").name.prefix("lead_")
-        assert (
-            place.with_columns(lead)
-            .filter(
-                (pl.col("place") < pl.col("lead_place"))
-                | ((pl.col("PRODUCT") != pl.col("lead_PRODUCT")) & (pl.col("EVENT") != pl.col("lead_EVENT")))
-            )
-            .is_empty()
-        )
+        assert place.filter(pl.col("place") < pl.first("place").over("FINDING")).is_empty()
+        assert subset.n_unique(["FINDING", "TITLE", "STORY"]) == subset["FINDING"].n_unique()
     assert rows.filter(STANDING="review")["DOUBTS"].is_null().all()
     assert rows.filter(STANDING="doubted")["DOUBTS"].is_not_null().all()

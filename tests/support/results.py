@@ -26,7 +26,7 @@ def visible(folder):
 def whole_result(folder):
     """A fingerprint of the files that a look-up would read, wherever a writer has them just now."""
     files, digest = find_result(run_meant_by(folder)), hashlib.sha256()
-    for name in sorted(["config.toml", *files.names()]) if files else ():
+    for name in sorted({"config.toml", *files.names()} - {"tables/brief.json"}) if files else ():
         digest.update(name.encode() + files.path(name).read_bytes())
     return digest.hexdigest()
 
@@ -45,8 +45,13 @@ def ingested(folder):
     return {path.name: pl.read_parquet(path.read_bytes()).rows() for path in (folder / "tables").iterdir()}
 
 
+def without_built_in(scores):
+    return scores.filter(pl.col("PRODUCT_KIND") != "class", pl.col("EVENT_KIND") != "topic")
+
+
 def pair_counts(run):
-    return {(product, event): n for product, event, n in run.scores.select("PRODUCT", "EVENT", "N").iter_rows()}
+    rows = without_built_in(run.scores)
+    return {(product, event): n for product, event, n in rows.select("PRODUCT", "EVENT", "N").iter_rows()}
 
 
 def recount(reports):

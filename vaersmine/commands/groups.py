@@ -38,7 +38,7 @@ def groups(
 
     Examples
     --------
-    >>> vaersmine.groups("demo-run", name="fever")["KIND"].unique().to_list()
+    >>> vaersmine.groups("demo-run", name="fits")["KIND"].unique().to_list()
     ['topic']
     """
     rows, names = _members(run), as_list(name)

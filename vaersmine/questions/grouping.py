@@ -23,7 +23,7 @@ def run_strata(run: StoredRun, without: Collection[str]) -> tuple[list[str], Int
 
 def group_codes(columns: pl.DataFrame, height: int) -> Ints:
     """A number from 0 for each distinct row, in the order of the values, with the unknown ones last."""
-    return distinct_rows(columns)[1] if columns.width else np.zeros(height, np.int32)
+    return number_rows(columns)[1] if columns.width else np.zeros(height, np.int32)
 
 
 def with_age_bands(rows: pl.DataFrame, bands: Sequence[float]) -> pl.DataFrame:
@@ -35,12 +35,12 @@ def with_age_bands(rows: pl.DataFrame, bands: Sequence[float]) -> pl.DataFrame:
 
 def number_values(values: pl.DataFrame) -> tuple[pl.Series, Ints]:
     """The name of each distinct row, in their natural order, and each row's place among those."""
-    distinct, place = distinct_rows(values)
+    distinct, place = number_rows(values)
     names = distinct.select(pl.concat_str(pl.all().cast(pl.String).fill_null(UNKNOWN), separator=",")).to_series()
     return names, place
 
 
-def distinct_rows(columns: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+def number_rows(columns: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     """The distinct rows in order, with the unknown ones last, and each row's place among them."""
     rows, keys = columns.lazy(), columns.columns
     groups = rows.unique().collect(engine="streaming").sort(keys, nulls_last=True)

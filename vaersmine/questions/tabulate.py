@@ -13,7 +13,7 @@ from vaersmine.errors import VaersmineError
 from vaersmine.fields import PERIOD_FIELDS
 from vaersmine.methods.counts import OUTCOME_FIELDS
 from vaersmine.questions.counted_cases import VACCINE, CaseSet, CountedCases
-from vaersmine.questions.grouping import distinct_rows, with_age_bands
+from vaersmine.questions.grouping import number_rows, with_age_bands
 from vaersmine.rundir.cases import distinct_in_order
 from vaersmine.rundir.table_names import Table
 from vaersmine.sources.timing import period_name
@@ -47,7 +47,7 @@ def tabulate_cases(
         raise VaersmineError("--by takes event or topic, but not both. `vaersmine groups` has each topic's terms.")
     fields = [name for name in by if name not in of_events]
     rows = with_age_bands(values_of_cases(cases, chosen, fields, among), bands)
-    values, group = distinct_rows(rows.select(fields)) if fields else (pl.DataFrame(), np.zeros(rows.height, np.int32))
+    values, group = number_rows(rows.select(fields)) if fields else (pl.DataFrame(), np.zeros(rows.height, np.int32))
     groups, case, selected = (
         values.height if fields else 1,
         rows["case"].to_numpy(),
@@ -122,7 +122,7 @@ def _events_to_list(cases: CountedCases, item: str, named: pl.DataFrame | None) 
     links = cases.run.incidence(Table.EVENT_CASES)[listed["event"].to_numpy()]
     if item != ORGAN_CLASS:
         return listed["EVENT"], links
-    names, place = distinct_rows(listed.select("SOC"))
+    names, place = number_rows(listed.select("SOC"))
     return names.to_series(), any_of(one_hot(place, names.height).T.tocsr(), links)
 
 

@@ -43,7 +43,7 @@ def judge(evidence: Evidence, checks: Sequence[Check]) -> Judged:
     without = {f"without {name}": view for name, (_, view) in outcomes.items() if view is not None}
 
     pairs = _with_standing(evidence.pairs, verdicts)
-    pairs = _with_views(pairs, evidence.views)
+    pairs = _with_views(pairs, evidence.views, known=[name for name in evidence.views if evidence.fields[name].count()])
     if duplicates.CHECK in checks:
         pairs = pairs.with_columns(N_DISTINCT=pairs["N"] - duplicates.count_repeats(evidence))
     pairs = with_priority(pairs, {**evidence.views, **without})
@@ -76,7 +76,7 @@ def _with_standing(pairs: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_views(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+def _with_views(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame], known: Sequence[str]) -> pl.DataFrame:
     limits = {
         f"{limit}_{name.upper()}": view[limit]
         for name, view in views.items()
@@ -84,7 +84,7 @@ def _with_views(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame]) -> pl.Da
         if limit in view
     }
     return pairs.with_columns(
-        *(view["HOLDS"].alias(f"holds_by_{name}") for name, view in views.items()),
+        *(view["HOLDS"].alias(f"holds_by_{name}") for name, view in views.items() if name in known),
         **{name: limit for name, limit in limits.items() if name in FINDING_COLUMNS},
     )
 

@@ -95,8 +95,8 @@ FATES = {
     "filter_unknown": Fate(
         "unknown in a field of the filter", "With the fields that the filters need", "see reports.where"
     ),
-    "no_vaccine": Fate("no {product}", "With a product", "a report must name one"),
-    "no_term": Fate("no term", "With a term", "a report must have one outside count.exclude_events"),
+    "no_vaccine": Fate("without a {product}", "With a product", "a report must name one"),
+    "no_term": Fate("without a term", "With a term", "a report must have one outside count.exclude_events"),
     "duplicate": Fate("probable duplicate", "Without probable duplicates", 'reports.duplicates = "keep" counts them'),
 }
 LEFT_OUT_BY_SOURCE = ("broken", "earlier_version", "deleted")

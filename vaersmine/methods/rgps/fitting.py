@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammainc, gammaincinv
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, row_of_entries, sums
+from vaersmine.arrays import Flags, Floats, Ints, Sparse, distinct_rows, row_of_entries, sums
 from vaersmine.methods.rgps.regression import Exposure, expect_without_own_effect, fit_model
 from vaersmine.parallel import parallel_map
 
@@ -130,7 +130,8 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
 
 def rgps_in_batches(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     """`rgps` for any number of events, within bounded memory. No event's result depends on its batch."""
-    patterns = exposure.patterns
+    distinct, same_as = distinct_rows(sparse.hstack([n, n_e], format="csr"))  # Events with equal counts share a fit.
+    n, n_e, patterns = n[distinct], n_e[distinct], exposure.patterns
     of_products = (n >= FEWEST_REPORTS_TO_SELECT) @ np.bincount(patterns.products.indices, minlength=n.shape[1])
     of_strata = (n_e > 0) @ np.bincount(patterns.stratum, minlength=n_e.shape[1])
     work = np.minimum(of_products, of_strata) + 4 * np.diff(n_e.indptr) + n.shape[1]
@@ -138,7 +139,7 @@ def rgps_in_batches(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     order = np.argsort(-n_e.sum(axis=1), kind="stable")
     batches = np.split(order, np.flatnonzero(np.diff(np.cumsum(work[order]) // _BATCH_WORK)) + 1)
     expected, g, effects, baseline = zip(*parallel_map(lambda e: rgps(n[e], n_e[e], exposure), batches), strict=True)
-    back = np.argsort(order)
+    back = np.argsort(order)[same_as]
     return RgpsFit(_stack(expected, back), np.concatenate(g)[back], _stack(effects, back), _stack(baseline, back))
 
 

@@ -143,9 +143,12 @@ def expect_without_own_effect(model: Model, exposure: Exposure) -> Floats:
     # For a group, less what the b of all its members add.
     event_of_effect, product_of_effect = np.nonzero(model.selected)
     event = event_of_effect[own[cells.x.indptr[:-1]]]
-    for group, is_member in enumerate(exposure.members.toarray(), start=exposure.plain_products):
-        without = _fitted(by_combination, a, effect - cells.x @ (b * is_member[product_of_effect]))
-        expected[:, group] -= sums(event, fitted - without, events)
+    of_members = exposure.members.T.tocsr()[product_of_effect].astype(np.float64)
+    by_group = (cells.x @ with_entries(of_members, at_entries(of_members, b))).tocoo()
+    without = _fitted(by_combination[by_group.row], a, effect[by_group.row] - by_group.data)
+    np.subtract.at(
+        expected, (event[by_group.row], exposure.plain_products + by_group.col), fitted[by_group.row] - without
+    )
     expected[~model.converged] = np.nan
     return expected
 

@@ -119,7 +119,7 @@ def run(draft: DraftRun) -> CountRecord:
     strata, stratum = assign_strata(every_fields, draft.manifest.strata, settings.count.age_bands)
     if versions and versions.fields.height:
         items = {"product": item_lists(versions.products), "event": item_lists(case_events[fields.height :])}
-        rows = versions.fields.select("case", "period", "until", *outcomes, stratum[fields.height :], **items)
+        rows = versions.spans.with_columns(*versions.fields.select(outcomes), stratum[fields.height :], **items)
         draft.write(Table.EARLIER_VERSIONS, rows)
         case_events, stratum = case_events[: fields.height], stratum[: fields.height]
 

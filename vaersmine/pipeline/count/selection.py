@@ -157,7 +157,7 @@ def drop_terms(case_terms: Sparse, excluded: list[int]) -> None:
 class EarlierVersions:
     """Counted cases as they stood before a follow-up of a later period."""
 
-    # `case`; the `period` from which the version stands, and that `until` which; and its report fields.
+    spans: pl.DataFrame  # `case`, the `period` from which the version stands, and that `until` which.
     fields: pl.DataFrame
     products: Sparse
     terms: Sparse
@@ -171,15 +171,19 @@ def earlier_versions(
     settings, names = run.settings, products.table["PRODUCT"].to_list()
     received = run.scan(Table.REPORTS).filter(is_received_by(settings.reports.received_to)).select(fields.columns)
     reports = received.filter(pl.col("VAERS_ID").is_duplicated()).collect()
-    reports = reports.join(fields.select("VAERS_ID").with_row_index("case"), "VAERS_ID", maintain_order="left")
-    reports = reports.with_columns(since=period_of).with_columns(
-        since=pl.max_horizontal("since", pl.first("since").over("case"))
+    cases = fields.select("VAERS_ID").with_row_index("case")
+    dated = (
+        reports.select("VAERS_ID", "report", since=period_of)
+        .with_row_index("row")
+        .join(cases, "VAERS_ID", maintain_order="left")
     )
-    spans = reports.select("case", period="since").drop_nulls().unique().sort("case", "period")
+    dated = dated.with_columns(since=pl.max_horizontal("since", pl.first("since").over("case")))
+    spans = dated.select("case", period="since").drop_nulls().unique().sort("case", "period")
     spans = spans.with_columns(until=pl.col("period").shift(-1).over("case")).drop_nulls("until")
-    parts = spans.with_row_index("version").join(reports, "case").filter(pl.col("since") <= pl.col("period"))
-    parts = parts.sort("version", "report").with_columns(id="VAERS_ID", VAERS_ID="version")
-    versions = merge_follow_ups(parts.lazy()).with_columns(VAERS_ID="id").collect()
+    parts = spans.with_row_index("version").join(dated, "case").filter(pl.col("since") <= pl.col("period"))
+    parts = parts.sort("version", "report")
+    versions = merge_follow_ups(reports[parts["row"]].with_columns(VAERS_ID=parts["version"]).lazy()).collect()
+    versions = versions.with_columns(fields["VAERS_ID"].gather(spans["case"]))
 
     links = map(run.incidence, (Table.REPORT_VACCINES, Table.REPORT_TERMS))
     vaccines, terms = merged_links(parts.select("report", case="version"), spans.height, *links)
@@ -188,10 +192,10 @@ def earlier_versions(
     _filter_by_content(sieve, versions, own_products, terms, names, settings.reports, where, [])
 
     # A case joins the periods after its last version that would not have been counted.
-    joins = versions.filter(~sieve.kept).group_by("case").agg(pl.max("until"))
+    joins = spans.filter(~sieve.kept).group_by("case").agg(pl.max("until"))
     first_periods = fields.select(period=period_of).to_series().scatter(joins["case"], joins["until"])
-    kept = versions.filter(sieve.kept).select("case", "period", "until", *fields.columns)
-    return EarlierVersions(kept, own_products[sieve.kept], terms[sieve.kept], first_periods)
+    kept = np.flatnonzero(sieve.kept)
+    return EarlierVersions(spans[kept], versions[kept], own_products[kept], terms[kept], first_periods)
 
 
 def _filter_by_date(sieve: _Sieve, fields: pl.DataFrame, selection: SelectionSettings) -> None:

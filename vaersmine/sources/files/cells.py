@@ -92,7 +92,7 @@ _TIME = r"[ T][0-9]{1,2}:[0-9]{2}\S*( [AP]M)?$"
 _YEAR_LAST = r"^(?<first>[0-9]{1,2})(?<mark>[/.-])(?<second>[0-9]{1,2})[/.-](?<year>[0-9]{4})$"
 _WITHOUT_MARKS = r"^([0-9]{4})([0-9]{2})([0-9]{2})$"
 _SURE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%d%B%Y", "%B %d, %Y")
-_MONTHS = 12
+_MONTHS, _MAY_BE_DAY_FIRST = 12, "may be day-first"
 
 
 def read_dates(texts: pl.Series, month_first: bool = False) -> tuple[pl.Series, str | None]:
@@ -114,7 +114,8 @@ def read_dates(texts: pl.Series, month_first: bool = False) -> tuple[pl.Series, 
         read = bare.set(is_year_last, None).str.to_date(form, strict=False)
         dates = dates.fill_null(read.set(read.dt.year() < 100, None))  # Two digits would mean the first century.
     if doubt:
-        return dates.set(is_year_last, None), doubt
+        is_as_published = month_first and doubt.endswith(_MAY_BE_DAY_FIRST)
+        return dates.set(is_year_last & ~(parts["mark"].eq_missing("/") & is_as_published), None), doubt
     # A spreadsheet rewrites just the dates that it can misread, and leaves the rest as they were.
     rewritten = ~is_year_last & dates.is_not_null()
     if rewritten.any() and year_last.height and (dates.filter(rewritten).dt.day() <= _MONTHS).all():
@@ -134,7 +135,7 @@ def _order_of_day_and_month(year_last: pl.DataFrame, month_first: bool) -> tuple
         return ("first", "second"), f'the dates are day-first, such as "{by_day}"'
     if month_first:
         other = next(iter(year_last.filter(pl.col("mark") != "/")["text"]), None)
-        return ("first", "second"), other and f'dates such as "{other}" may be day-first'
+        return ("first", "second"), other and f'dates such as "{other}" {_MAY_BE_DAY_FIRST}'
     doubt = None
     if by_day and by_month:
         doubt = f'"{by_day}" has its day first, and "{by_month}" its month'
