@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from vaersmine.arrays import Sparse
-from vaersmine.columns import KEYS, PAIR_KEYS
+from vaersmine.arrays import Sparse, count_matrix
+from vaersmine.columns import PAIR_KEYS
 from vaersmine.methods.analysis import rescore
 from vaersmine.methods.judgements import with_judgements
 from vaersmine.methods.mgps.posterior import Prior
@@ -13,7 +13,7 @@ from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.parallel import in_parallel
 from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.decisions import with_decisions
-from vaersmine.review.population import Population, other_products, with_report_quality
+from vaersmine.review.population import Population, main_companions, with_report_quality
 from vaersmine.review.stories import with_story_keys
 from vaersmine.review.supports import with_supports
 from vaersmine.review.term_kinds import IS_DIAGNOSIS, with_term_kinds
@@ -64,9 +64,12 @@ def gather_evidence(
         return rows.with_columns(smaller["pair"], HOLDS=holds(rows, rule) & (rows["N"] > 0))
 
     def companions(which: pl.Series) -> pl.DataFrame:
-        others = other_products(pairs[which], reports, products, population.codes)
-        scores = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(others["EVENT"].implode()), SUBSET=subset)
-        return others.join(scores.select(*KEYS[1:], "ERAM").collect(), KEYS[1:])
+        codes, some = population.codes, pairs[which]
+        scores = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(some["EVENT"].unique().implode()), SUBSET=subset)
+        coded = codes.of_pairs(scores.select(*PAIR_KEYS, "ERAM").drop_nulls().collect())
+        event, product, ratio = (coded[name].to_numpy() for name in ("event", "product", "ERAM"))
+        adjusted = count_matrix(event, product, ratio, (codes.events.height, codes.products.height))
+        return main_companions(some, reports, products, codes, adjusted)
 
     evidence = Evidence(
         pairs,

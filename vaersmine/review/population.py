@@ -5,12 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse, any_of, at_entries, count_by, incidence, row_of_entries, sets_matrix
+from vaersmine.arrays import (
+    Ints,
+    Sparse,
+    any_of,
+    at_entries,
+    count_by,
+    entries_at,
+    incidence,
+    row_of_entries,
+    sets_matrix,
+)
 from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_EVENT
 from vaersmine.methods.counts import OUTCOME_FIELDS
 from vaersmine.methods.reports import Reports
 from vaersmine.methods.two_sides import count_events
-from vaersmine.parallel import in_parallel
+from vaersmine.parallel import in_parallel, slices
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
@@ -50,16 +60,42 @@ def reports_of_pairs(product: Ints, event: Ints, products: Sparse, events: Spars
     return incidence(np.concatenate(pairs), np.concatenate(cases), (len(product), products.shape[0]))
 
 
-def other_products(pairs: pl.DataFrame, reports: Sparse, products: Sparse, codes: Codes) -> pl.DataFrame:
-    """For each pair, the plain products besides its own on its reports: `pair`, their keys, and SHARED."""
-    shared = reports[pairs["pair"].to_numpy()] @ products[:, : codes.plain_products]
-    rows = pairs.select("pair", "product", "EVENT", "EVENT_KIND")[row_of_entries(shared)].with_columns(
-        *codes.products.select("PRODUCT", "PRODUCT_KIND")[shared.indices], other=shared.indices, SHARED=shared.data
-    )
-    is_member = codes.products["members"].gather(rows["product"]).list.contains(rows["other"])
-    return rows.filter(pl.col("other") != pl.col("product"), ~is_member).drop("other", "product")
+def main_companions(
+    pairs: pl.DataFrame, reports: Sparse, products: Sparse, codes: Codes, adjusted: Sparse
+) -> pl.DataFrame:
+    """For each pair, the other plain product whose own excess accounts for most of its reports: PRODUCT and SHARED.
+
+    `adjusted` has the adjusted ratio of events × products.
+    """
+    plain, found = products[:, : codes.plain_products], []
+    own = sets_matrix(
+        [members or [code] for code, members in enumerate(codes.products["members"].to_list())], products.shape[1]
+    ).T.tocsr()
+    for block in (pairs[rows] for rows in slices(pairs.height, _PAIRS_AT_ONCE)):
+        shared = reports[block["pair"].to_numpy()] @ plain
+        shared = (
+            shared - shared.multiply(own[block["product"].to_numpy()][:, : codes.plain_products])
+        ).sorted_indices()
+        ratio = entries_at(adjusted, at_entries(shared, block["event"].to_numpy()), shared.indices)
+        accounts_for = np.where(ratio > 0, shared.data * (1 - 1 / np.maximum(ratio, 1e-9)), -np.inf)
+        row = row_of_entries(shared)
+        best = np.flatnonzero(
+            accounts_for == at_entries(shared, np.maximum.reduceat(np.r_[accounts_for, -np.inf], shared.indptr[:-1]))
+        )
+        best = best[np.unique(row[best], return_index=True)[1]]
+        found.append(
+            pl.DataFrame(
+                {
+                    "pair": block["pair"][row[best]],
+                    "PRODUCT": codes.products["PRODUCT"][shared.indices[best]],
+                    "SHARED": shared.data[best],
+                }
+            )
+        )
+    return pl.concat(found)
 
 
+_PAIRS_AT_ONCE = 2000
 FIRST_DOSE, LATER_DOSE = 1, 2
 _FIELDS = ("VAERS_ID", "age", "year", "state", "received", "onset_days", "delay_days", "duplicate_of")
 _IF_KNOWN = ("sex", "serious", "alone")

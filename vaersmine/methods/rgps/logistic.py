@@ -15,6 +15,8 @@ from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, has_any, r
 
 EFFECT_MEAN, EFFECT_PRECISION = np.log(2), 1 / 0.5**2
 _MOST_STEPS = 100
+_SATURATING = 40  # A sum of effects that only reports with dozens of selected products reach.
+_FARTHEST_LOGIT, _HALVINGS, _FLAT = 128.0, 30, 1e-9
 # Newton's method doubles the digits, so a step this small ends within about 1e-7 of the mode.
 _SMALL_STEP = 5e-4
 
@@ -36,12 +38,26 @@ class Regressions:
         """a, b, and whether each event's converged."""
         a, b = self._start_a(start_b), start_b.copy()
         left, left_a, left_b = self, np.arange(len(a)), np.arange(len(b))
+        saturated = np.zeros(self.events, bool)
+        saturated[self.event_of_b[self.x.indices[self.x.indptr[:-1]][self.x @ b > _SATURATING]]] = True
         for _ in range(_MOST_STEPS):
+            if (own_a := left_a[saturated[left.event_of_a]]).size:
+                a[own_a] = left._of(saturated)._best_a(a[own_a], b[left_b[saturated[left.event_of_b]]])
             a[left_a], b[left_b], moving = left._step(a[left_a], b[left_b])
             if not moving.any():
                 break
             left_a, left_b, left = left_a[moving[left.event_of_a]], left_b[moving[left.event_of_b]], left._of(moving)
         return a, b, ~moving
+
+    def _best_a(self, a: Floats, b: Floats) -> Floats:
+        """The intercepts for these b, by bisection. Where p is near 0 or 1, Newton would creep by 1 a step."""
+        effect, reach = self.x @ b, _FARTHEST_LOGIT
+        for _ in range(_HALVINGS):
+            logit_p = at_entries(self.reports, a) + effect.take(self.reports.indices)
+            fitted = row_sums(with_entries(self.reports, self.reports.data * expit(logit_p))) + self.rest * expit(a)
+            slope = self.cases_of_a - fitted
+            a, reach = a + reach * np.sign(slope) * (np.abs(slope) > _FLAT), reach / 2
+        return a
 
     def _step(self, a: Floats, b: Floats) -> tuple[Floats, Floats, Flags]:
         """The next a and b, and which events are still moving."""
@@ -83,13 +99,14 @@ class Regressions:
 
         # The information matrix. No cell has two intercepts, so their corner is diagonal, and they are eliminated.
         weight = with_entries(fitted, fitted.data * (1 - p))
-        aa = row_sums(weight) + self.rest * baseline * (1 - baseline)
+        aa = np.maximum(row_sums(weight) + self.rest * baseline * (1 - baseline), _FLAT)
         ab = weight @ x
         bb = with_entries(self._xt, row_sums(weight.T).take(self._xt.indices)) @ x
         ba_by_aa = with_entries(ab, ab.data / at_entries(ab, aa)).T
         blocks = self._blocks
         step_b = blocks.solve(blocks.pack(bb) - ba_by_aa @ blocks.pack(ab), slope_b - ba_by_aa @ slope_a)
-        return (slope_a - ab @ step_b) / aa, step_b
+        # Where many effects add up, the posterior is flat over a wide range of an intercept, and any of it will do.
+        return np.where(aa > _FLAT, (slope_a - ab @ step_b) / aa, 0), step_b
 
     def _step_lengths(self, a: Floats, b: Floats, step_a: Floats, step_b: Floats) -> Floats:
         """Halve each event's step until it raises the posterior."""

@@ -18,12 +18,7 @@ from vaersmine.review.checks.interface import (
 def _judge(evidence: Evidence) -> Outcome:
     explained = (pl.col("ERAM") < SIGNAL_LEVEL) & (pl.col("E_RGPS") >= EXPECTED_GROWS_BY * pl.col("E"))
     pairs = evidence.pairs.filter("PASSES", explained)
-    # The companion whose own excess accounts for most of the reports.
-    accounts_for = pl.col("SHARED") * (1 - 1 / pl.col("ERAM"))
-    companions = evidence.companions(pairs["pair"]).sort(
-        accounts_for, "PRODUCT", descending=[True, False], nulls_last=True
-    )
-    rows = pairs.select("pair", "N", "E_RGPS").join(companions.unique("pair", keep="first"), on="pair")
+    rows = pairs.select("pair", "N", "E_RGPS").join(evidence.companions(pairs["pair"]), on="pair")
 
     def verdict(pair: int, n: int, expected: float, companion: str, shared: int) -> Verdict:
         fact = f"{of_the_reports(shared, n)} also {'has' if shared == 1 else 'have'} {evidence.label(companion)}"

@@ -30,7 +30,7 @@ class Evidence:
     score_again: Callable[[pl.DataFrame], pl.DataFrame]
     # Which cases have a narrative that matches a quick pattern and then an exact one.
     narrative_matches: Callable[[str, str], pl.Series]
-    # For the given pairs, each other product on their reports: `pair`, PRODUCT, SHARED, and its ERAM with the event.
+    # For the given pairs, the other product that accounts for most of their reports: `pair`, PRODUCT and SHARED.
     companions: Callable[[pl.Series], pl.DataFrame]
     year_is_stratum: bool
     # The rule compares with all other reports, whatever their age.
