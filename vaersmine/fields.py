@@ -51,12 +51,16 @@ REPORT_FIELDS = {
     "recovered": Field("flag", "The patient had recovered; null if unknown", "latest"),
     "hospital_days": Field("whole number", "Days in hospital", "highest"),
     "died_on": Field("date", "Date of death", "latest"),
-    "delay_days": Field("whole number", "Days from `vaccinated` to `received`, if they are possible"),
+    "delay_days": Field(
+        "whole number", "Days from `vaccinated` to `received`, if they are possible; in FAERS, from `onset`"
+    ),
     "duplicate_of": Field("id", "The earliest report that is probably the same case, else null"),
     "quarter": Field("text", "Quarter in which the report was received, as in 2021-Q1"),
     "month": Field("text", "Month in which the report was received, as in 2021-03"),
     "week": Field("text", "ISO week in which the report was received, as in 2021-W11"),
     "alone": Field("flag", "All of the report's products are of one class", "latest"),
+    "country": Field("text", "FAERS only: where the event occurred, or else the reporter's country"),
+    "reporter": Field("text", "FAERS only: the kind of reporter, such as MD or CN for a consumer"),
 }
 PERIOD_FIELDS = ("quarter", "month", "week")  # They follow from `received`, and are not stored.
 
@@ -65,7 +69,11 @@ VACCINE_FIELDS = {
     "vax_lot": Field("text", "This product's lot, as typed"),
     "vax_route": Field("text", "How this product was given, such as IM or SC"),
     "vax_site": Field("text", "Where this product was given, such as LA for the left arm"),
+    "role": Field("text", "FAERS only: PS or SS for a suspect drug, I, C or DN"),
+    "indication": Field("text", "FAERS only: what this drug was given for"),
+    "days_from_start": Field("whole number", "FAERS only: days from this drug's start to the event"),
 }
+FAERS_FIELDS = ("country", "reporter", "role", "indication", "days_from_start")
 
 TEXT_FIELDS = {
     "narrative": Field("text", "The reporter's account"),

@@ -25,9 +25,11 @@ def test_the_manifest_has_the_source_and_every_field(tmp_path):
     record = ingest(tmp_path, [REPORT]).manifest.ingested
     assert record.source == "vaers"
     assert kinds_of(REPORT_FIELDS).items() - record.fields.items() == {
-        (name, "text") for name in ("quarter", "month", "week")
+        (name, "text") for name in ("quarter", "month", "week", "country", "reporter")
     }
-    assert record.vaccine_fields == kinds_of(VACCINE_FIELDS)
+    assert record.vaccine_fields == {
+        name: kind for name, kind in kinds_of(VACCINE_FIELDS).items() if name.startswith("vax_")
+    }
 
 
 def test_fields_of_both_forms_and_how_follow_ups_add_to_them(tmp_path):

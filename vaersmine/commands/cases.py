@@ -181,7 +181,14 @@ def _facts(case: Mapping[str, Any], run: StoredRun) -> Lines:
     days = [f"{counted(known['onset_days'], 'day')} to onset"] if "onset_days" in known else []
     yield "Dates", ", ".join(dates + days)
     yield f"{run.words.product.capitalize()}s", "; ".join(known.get("vaccines", ()))
-    given = [("vax_dose", "dose {}"), ("vax_lot", "lot {}"), ("vax_route", "route {}"), ("vax_site", "site {}")]
+    given = [
+        ("role", "role {}"),
+        ("indication", "for {}"),
+        ("vax_dose", "dose {}"),
+        ("vax_lot", "lot {}"),
+        ("vax_route", "route {}"),
+        ("vax_site", "site {}"),
+    ]
     yield "Given", ", ".join(phrases(*given))
     yield "Terms", "; ".join(known.get("terms", ()))
     yield "Repeats", "".join(phrases(("duplicate_of", "probably the same case as {}")))

@@ -114,6 +114,18 @@ class CountedCases:
             rows = rows.with_columns(pl.col(_LOT_MEANT).alias(LOT))
         return rows.select("case", *fields)
 
+    def onset_days(self, chosen: CaseSet, among: pl.Series) -> pl.Series:
+        """For each of `own_rows`: from the named product's own start where the run has that, and else the report's."""
+        if chosen.products is not None and "days_from_start" in self.run.vaccine_fields:
+            starts = self.rows(chosen, ["days_from_start"], among).group_by("case").max().sort("case")
+            return starts["days_from_start"]
+        cases = self.rows(chosen, among=among)["case"].unique(maintain_order=True)
+        return (
+            self.run.case_fields(["onset_days"], cases).to_series()
+            if "onset_days" in self.run.report_fields
+            else pl.repeat(None, len(cases), dtype=pl.Int32, eager=True)
+        )
+
     def with_events(self, events: pl.DataFrame, among: pl.Series | None = None, lacking: bool = False) -> pl.Series:
         """The cases that have any of the events, or are `lacking` them all."""
         flags = self._flags(self.run.cases_with_events(events["event"].to_list()))

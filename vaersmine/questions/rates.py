@@ -127,7 +127,8 @@ def rates_of(
     bounded = [field for field, ends in _BOUNDS.items() if any(end in strata and strata[end].count() for end in ends)]
     if lacking := [field for field in ("onset_days", *bounded) if not run.knows(field)]:
         raise VaersmineError(f'These rates need the field "{lacking[0]}", which no report of this run has.')
-    reports = own.hstack(run.case_fields(["onset_days", *(name for name in bounded if name not in own)], own["case"]))
+    reports = own.hstack(run.case_fields(["VAERS_ID", *(name for name in bounded if name not in own)], own["case"]))
+    reports = reports.with_columns(onset_days=cases.onset_days(chosen, own["case"]))
     inside = reports.filter(pl.col("onset_days").is_between(window[0], window[1])).cast({pl.Categorical: pl.String})
     inside = inside.with_columns(pl.col("^age$").floor().clip(0))
 

@@ -13,7 +13,7 @@ from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.parallel import in_parallel
 from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.decisions import with_decisions
-from vaersmine.review.population import Population, main_companions, with_report_quality
+from vaersmine.review.population import Population, count_indicated, main_companions, with_report_quality
 from vaersmine.review.stories import with_story_keys
 from vaersmine.review.supports import with_supports
 from vaersmine.review.term_kinds import IS_DIAGNOSIS, with_term_kinds
@@ -79,6 +79,7 @@ def gather_evidence(
         score_again=score_again,
         narrative_matches=lambda *patterns: fields["VAERS_ID"].is_in(search(*patterns).implode()),
         companions=companions,
+        count_indicated=lambda: count_indicated(run, pairs, reports, fields),
         year_is_stratum="year" in population.strata,
         rule_is_crude=rule_is_crude(settings, rule),
         words=run.words,

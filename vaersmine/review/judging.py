@@ -106,8 +106,8 @@ def _with_keys(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def runnable_checks(run: StoredRun) -> list[Check]:
-    not_run = checks_table(run)["NOT_RUN"]
-    return [check for check, reason in zip(CHECKS, not_run, strict=True) if reason is None]
+    names = checks_table(run).filter(pl.col("NOT_RUN").is_null())["CHECK"]
+    return [check for check in CHECKS if check.name in names]
 
 
 def checks_table(run: StoredRun) -> pl.DataFrame:
@@ -123,5 +123,5 @@ def checks_table(run: StoredRun) -> pl.DataFrame:
         lacking = (need for need in check.needs if need not in available)
         return next((_LACKS.get(need, f'no report has the field "{need}"') for need in lacking), None)
 
-    rows = [(check.name, check.question, reason(check)) for check in CHECKS]
+    rows = [(check.name, check.question, reason(check)) for check in CHECKS if check.is_usual or not reason(check)]
     return pl.DataFrame(rows, dict.fromkeys(("CHECK", "QUESTION", "NOT_RUN"), pl.String), orient="row")

@@ -8,9 +8,9 @@ import polars as pl
 from vaersmine.arrays import (
     Ints,
     Sparse,
-    any_of,
     at_entries,
     count_by,
+    count_matrix,
     entries_at,
     incidence,
     row_of_entries,
@@ -96,6 +96,7 @@ def main_companions(
 
 
 _PAIRS_AT_ONCE = 2000
+_CASE = " case"  # A report's row among all counted cases. No field has this name.
 FIRST_DOSE, LATER_DOSE = 1, 2
 _FIELDS = ("VAERS_ID", "age", "year", "state", "received", "onset_days", "delay_days", "duplicate_of")
 _IF_KNOWN = ("sex", "serious", "alone")
@@ -108,11 +109,18 @@ class Population:
     fields: pl.DataFrame  # Row for row with the cases.
     strata: list[str]  # The run's.
     doses: Sparse | None  # Cases × products: FIRST_DOSE or LATER_DOSE. None where no dose is known.
+    own_onsets: Sparse | None  # Cases × products: 1 + the day of onset, where each product has a start of its own.
     n: Sparse | None = None  # N as events × products, which the views need not count again.
 
     @classmethod
     def read(cls, run: StoredRun) -> "Population":
-        return cls(run.codes, *in_parallel(run.cases, lambda: _read_fields(run)), run.manifest.strata, _read_doses(run))
+        return cls(
+            run.codes,
+            *in_parallel(run.cases, lambda: _read_fields(run)),
+            run.manifest.strata,
+            _read_doses(run),
+            _read_own_onsets(run),
+        )
 
     @classmethod
     def read_for_event(cls, run: StoredRun, event: int) -> "Population":
@@ -121,7 +129,9 @@ class Population:
         rows = run.cases_with_events([event]).to_numpy()
         events = incidence(rows, 0 * rows, (cases.fields.height, 1))
         codes = replace(run.codes, events=run.codes.events[[event]])
-        return cls(codes, replace(cases, events=events), fields, run.manifest.strata, _read_doses(run))
+        return cls(
+            codes, replace(cases, events=events), fields, run.manifest.strata, _read_doses(run), _read_own_onsets(run)
+        )
 
     def of_subset(self, subset: Subset, n: Sparse | None = None) -> "Population":
         rows = self.cases.rows(is_member(subset))
@@ -129,8 +139,8 @@ class Population:
 
     def only(self, rows: Ints) -> "Population":
         cases = Cases(self.cases.fields[rows], self.cases.products[rows], self.cases.events[rows])
-        doses = None if self.doses is None else self.doses[rows]
-        return replace(self, cases=cases, fields=self.fields[rows], doses=doses, n=None)
+        doses, onsets = (None if links is None else links[rows] for links in (self.doses, self.own_onsets))
+        return replace(self, cases=cases, fields=self.fields[rows], doses=doses, own_onsets=onsets, n=None)
 
     def shuffled(self, age_bands: list[float], seed: int) -> "Population":
         """Each report gets the events of another of its age band, sex and seriousness."""
@@ -166,27 +176,58 @@ def _read_fields(run: StoredRun) -> pl.DataFrame:
     wanted = dict.fromkeys([*_FIELDS, *run.manifest.strata])
     wanted |= dict.fromkeys(name for name in _IF_KNOWN if run.knows(name))
     fields = run.case_fields([name for name in wanted if name in run.report_fields])
-    return fields.with_columns(tells_of_failure(run, fields.height))
+    return fields.with_columns(tells_of_failure(run, fields.height)).with_row_index(_CASE)
 
 
 def product_rows(run: StoredRun, field: str) -> pl.DataFrame:
-    """`case`, the code of a plain `product`, and each known value of one of the products' own fields."""
+    """`case`, the code of a `product` or of its group, and each known value of one of the products' own fields."""
     rows = run.scan(Table.REPORT_VACCINES).select("report", "vaccine", field).drop_nulls().collect()
     names = run.codes.products["PRODUCT"][: run.codes.plain_products]
     code = run.read(Table.VACCINES)[run.settings.count.product].replace_strict(names, range(len(names)), default=None)
     product = code.cast(pl.Int32).gather(rows["vaccine"]).alias("product")
-    return rows.select(run.case_reports.cases_of(rows["report"]), product, field).drop_nulls()
+    plain = rows.select(run.case_reports.cases_of(rows["report"]), product, field).drop_nulls()
+    members = run.codes.products.select(group=pl.int_range(pl.len(), dtype=pl.Int32), product="members").explode(
+        "product"
+    )
+    return pl.concat([plain, plain.join(members, "product").select("case", product="group", **{field: field})])
+
+
+def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields: pl.DataFrame) -> Ints:
+    """For each pair, how many of its reports have the event, or a member of it, as the product's indication."""
+    events = run.codes.events.with_row_index("term").with_columns(
+        pl.concat_list("term", pl.col("members").fill_null([]))
+    )
+    terms = pairs.select("pair", "product", "EVENT", "EVENT_KIND").join(events, ["EVENT", "EVENT_KIND"]).explode("term")
+    terms = terms.select("pair", "product", indication=events["EVENT"].str.to_lowercase().gather(terms["term"]))
+    rows = product_rows(run, "indication") if "indication" in run.vaccine_fields else None
+    if rows is None:
+        return np.zeros(pairs.height, np.int64)
+    rows = rows.with_columns(pl.col("indication").cast(pl.String).str.to_lowercase()).join(
+        terms, ["product", "indication"]
+    )
+    rows = rows.join(fields.select(case=_CASE).with_row_index("row"), "case")
+    counts: Ints = reports.multiply(incidence(rows["pair"].to_numpy(), rows["row"].to_numpy(), reports.shape)).sum(
+        axis=1
+    )
+    return counts
+
+
+def _read_own_onsets(run: StoredRun) -> Sparse | None:
+    """Of several starts of one product, the first counts."""
+    if "days_from_start" not in run.vaccine_fields:
+        return None
+    rows = product_rows(run, "days_from_start").group_by("case", "product").max()
+    case, product, days = (column.to_numpy() for column in rows)
+    return count_matrix(case, product, days + 1, (run.height(Table.CASES), run.codes.products.height))
 
 
 def _read_doses(run: StoredRun) -> Sparse | None:
     """A class or group has a later dose where any of its members on the report has."""
     if not run.knows("vax_dose"):
         return None
-    rows, products = product_rows(run, "vax_dose"), run.codes.products
-    members = [codes or [own] for own, codes in enumerate(products["members"].to_list())]
-    shape, stands_for = (run.height(Table.CASES), products.height), sets_matrix(members, products.height)
+    rows, shape = product_rows(run, "vax_dose"), (run.height(Table.CASES), run.codes.products.height)
     known, later = (
-        any_of(incidence(some["case"].to_numpy(), some["product"].to_numpy(), shape), stands_for)
+        (incidence(some["case"].to_numpy(), some["product"].to_numpy(), shape))
         for some in (rows, rows.filter(pl.col("vax_dose") > 1))
     )
     return known + later

@@ -6,7 +6,18 @@ None of this needs another product to compare with, so a product that fills the 
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, Sparse, at_entries, count_by, cross_count, entries_at, with_entries
+from vaersmine.arrays import (
+    Ints,
+    Sparse,
+    at_entries,
+    count_by,
+    count_matrix,
+    cross_count,
+    entries_at,
+    has_any,
+    row_of_entries,
+    with_entries,
+)
 from vaersmine.columns import ONSETS_STAND_OUT_BELOW, PLAIN_EVENT, TOPIC
 from vaersmine.methods import mantel_haenszel
 from vaersmine.methods.time_to_onset import LAST_DAY, Window, find_window, onset_test
@@ -78,11 +89,31 @@ def _day(population: Population, last: int) -> pl.Expr:
     return pl.when(day.is_between(0, last)).then(day)
 
 
+def _count_by_day(
+    pairs: pl.DataFrame, reports: Sparse, population: Population, days: int, level: pl.Expr, levels: int
+) -> tuple[Ints, Ints, Ints]:
+    """The pairs that have an onset on these days; and by level and day, their reports and their products' others."""
+    cells, onsets = levels * days, population.own_onsets
+    if onsets is None:
+        cell = population.codes_of(level * days + _day(population, days - 1), cells)
+        tested = np.flatnonzero(reports @ (cell < cells).astype(np.int32))
+        return tested, *count_in_cells(pairs[tested], reports[tested], population.cases.products, cell, cells)
+    first_cell, product = population.codes_of(level, 0) * days, pairs["product"].to_numpy()
+
+    def count(row: Ints, rows: int, case: Ints, day: Ints) -> Sparse:
+        known = (day >= 0) & (day < days)
+        return count_matrix(row[known], (first_cell[case] + day)[known], np.ones(known.sum(), np.int64), (rows, cells))
+
+    day = entries_at(onsets, reports.indices, at_entries(reports, product)) - 1
+    own = count(row_of_entries(reports), pairs.height, reports.indices, day)
+    of_products = count(onsets.indices, onsets.shape[1], row_of_entries(onsets), onsets.data - 1)
+    tested = np.flatnonzero(has_any(own))
+    return tested, own[tested].toarray(), (of_products[product[tested]] - own[tested]).toarray()
+
+
 def _window_figures(pairs: pl.DataFrame, reports: Sparse, population: Population) -> pl.DataFrame:
     days = LAST_SUPPORT_DAY + 1
-    cell = population.codes_of(population.flag("serious") * days + _day(population, LAST_SUPPORT_DAY), 2 * days)
-    tested = np.flatnonzero(reports @ (cell < 2 * days).astype(np.int32) > 1)
-    own, others = count_in_cells(pairs[tested], reports[tested], population.cases.products, cell, 2 * days)
+    tested, own, others = _count_by_day(pairs, reports, population, days, population.flag("serious"), 2)
     window = Window.none(pairs.height)
     for column, values in zip(window, find_window(own.reshape(-1, 2, days), others.reshape(-1, 2, days)), strict=True):
         column[tested] = values
@@ -124,10 +155,15 @@ def _only_entries(links: Sparse, kept: Ints) -> Sparse:
 def _onset_test(pairs: pl.DataFrame, reports: Sparse, population: Population) -> list[pl.Series]:
     days = LAST_DAY + 1
     day, p = population.codes_of(_day(population, LAST_DAY), days), np.full(pairs.height, np.nan)
-    tested = np.flatnonzero(reports @ (day < days).astype(np.int32))
-    own, product_others = count_in_cells(pairs[tested], reports[tested], population.cases.products, day, days)
+    tested, own, product_others = _count_by_day(pairs, reports, population, days, pl.lit(0), 1)
+    # The event's other reports go by the onset of the report, so the pair's are taken out likewise.
+    as_reported = (
+        count_in_cells(pairs[tested], reports[tested], population.cases.products, day, days)[0]
+        if population.own_onsets is not None
+        else own
+    )
     of_events = count_by(day, days + 1, population.cases.events)[:days].T.toarray()
-    p[tested] = onset_test(own, product_others, of_events[pairs["event"].to_numpy()[tested]] - own).p
+    p[tested] = onset_test(own, product_others, of_events[pairs["event"].to_numpy()[tested]] - as_reported).p
     return [pl.Series("ONSET_P", p, nan_to_null=True), pl.Series("onset_stands_out", p < ONSETS_STAND_OUT_BELOW)]
 
 

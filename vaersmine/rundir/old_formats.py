@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from vaersmine.columns import FINDING_TYPES
-from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
+from vaersmine.fields import FAERS_FIELDS, REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.rundir.table_names import NARRATIVES, Table
 from vaersmine.sources.timing import with_timing
 from vaersmine.sources.vaers.header import TEXT_COLUMNS
@@ -93,7 +93,7 @@ _UPGRADES: dict[int, dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]]] = {
 }
 # For each format, the fields that a run of an earlier one may lack although its input has them.
 _FIELDS_ADDED: dict[int, list[str]] = {
-    2: [*REPORT_FIELDS, *VACCINE_FIELDS],
+    2: [name for name in (*REPORT_FIELDS, *VACCINE_FIELDS) if name not in FAERS_FIELDS],
 }
 
 

@@ -3,9 +3,8 @@
 import polars as pl
 
 from vaersmine.columns import SCORE_TYPES, score_columns
-from vaersmine.fields import schema_of
+from vaersmine.fields import REPORT_FIELDS, kinds_of, schema_of
 from vaersmine.settings import Settings
-from vaersmine.sources import source_for
 from vaersmine.sql import Condition, parse_condition
 from vaersmine.sql_parser import Schema
 
@@ -14,10 +13,9 @@ SCORE_SCHEMA = pl.Schema(SCORE_TYPES)
 
 def field_conditions(settings: Settings, stored: Schema | None = None) -> tuple[Condition | None, dict[str, Condition]]:
     """reports.where, and the named subsets. Where only the input says which fields there are, they need `stored`."""
-    declared = source_for(settings.ingest).fields
-    fields = schema_of(declared) if declared else stored
-    if fields is None:
+    if stored is None and settings.ingest.table is not None:
         return None, {}
+    fields = stored or schema_of(kinds_of(REPORT_FIELDS))
     where, subsets = settings.reports.where, settings.count.subsets
     return (
         parse_condition(where, fields, "reports.where") if where else None,

@@ -1,12 +1,13 @@
 """Where reports come from. To add a source, write a `Source` and add it here."""
 
 from vaersmine.settings import IngestSettings
+from vaersmine.sources.faers import Faers
 from vaersmine.sources.long_table import LongTable
 from vaersmine.sources.source import Source
 from vaersmine.sources.vaers import Vaers
 
-# The first that the settings choose is used. VAERS needs no setting, so it stays last.
-SOURCES: list[Source] = [LongTable(), Vaers()]
+# The first that the settings or the files choose is used. VAERS takes whatever is left, so it stays last.
+SOURCES: list[Source] = [LongTable(), Faers(), Vaers()]
 
 
 def source_for(settings: IngestSettings) -> Source:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
-    from vaersmine.fields import Kind
     from vaersmine.settings import IngestSettings
     from vaersmine.sources.file_cache import FileCache
     from vaersmine.sources.files.finder import FileFinder
@@ -48,6 +47,7 @@ class Words:
     product: str  # "vaccine"
     exposure: str  # "vaccination"
     unit: str = "report"  # What the input has one of for each report.
+    delay_from: str = ""  # What `delay_days` counts from, if not from the exposure.
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,6 @@ class Source(ABC):
     # For a paper's methods. One with a date holds only where reports were received before it.
     facts: Sequence[tuple[str, date | None]] = ()
     classes: Collection[str] = ()  # All that `class_of` can give.
-    fields: Mapping[str, Kind] | None = None  # The report fields of its runs. None where only the input can say.
 
     @abstractmethod
     def is_chosen(self, settings: IngestSettings) -> bool: ...

@@ -37,8 +37,9 @@ def with_timing(reports: pl.LazyFrame) -> pl.LazyFrame:
     to_onset = _days(vaccinated, onset)
     days = field("onset_days", to_onset)
     delay = field("delay_days", _days(vaccinated, received))
+    to_receipt = pl.coalesce(_days(vaccinated, received), delay)
     to_birth = -365 * field("age", pl.lit(None, pl.Float64))
-    impossible = pl.any_horizontal(days < 0, to_onset < 0, days < to_birth, onset > received, days > delay)
+    impossible = pl.any_horizontal(days < 0, to_onset < 0, days < to_birth, onset > received, days > to_receipt)
     possible, mistyped = ~impossible.fill_null(False), (days > MAX_ONSET_DAYS).fill_null(False)
     timing = {
         "year": field("year", received.dt.year()),

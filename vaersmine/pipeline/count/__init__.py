@@ -9,6 +9,7 @@ from scipy import sparse
 from vaersmine.arrays import cross_count
 from vaersmine.columns import ALL
 from vaersmine.errors import VaersmineError
+from vaersmine.fields import VACCINE_FIELDS
 from vaersmine.methods.counts import OUTCOME_FIELDS, Counts, count_subsets, margins_to_table
 from vaersmine.methods.reports import Reports, assign_strata
 from vaersmine.methods.score_rows import with_subset
@@ -167,7 +168,9 @@ def _select(
 ) -> tuple[Products, pl.DataFrame, Population, Condition | None, dict[str, Condition]]:
     """The products, the terms, the reports to count, reports.where, and the named subsets' conditions."""
     settings = draft.settings
-    where, conditions = field_conditions(settings, draft.report_fields)
+    of_products = {*VACCINE_FIELDS, *draft.vaccine_fields} - set(draft.report_fields)
+    nameable = {name: kind for name, kind in draft.nameable_fields.items() if name not in of_products}
+    where, conditions = field_conditions(settings, nameable)
     all_conditions = [*conditions.values(), *([where] if where else [])]
     for condition in all_conditions:
         draft.require_fields(condition.columns)

@@ -8,7 +8,6 @@ import polars as pl
 from vaersmine.arrays import Ints
 from vaersmine.methods.weibull import Weibull, fit_weibull
 from vaersmine.phrases import counted, number
-from vaersmine.rundir.reader import StoredRun
 
 LAST_DAY = 365
 _LARGEST_GAP, _KOLMOGOROV_95 = 0.1, 1.36
@@ -61,8 +60,6 @@ class Onset:
         return said if self.fits else said + misfit
 
 
-def summarise_onset(run: StoredRun, cases: pl.Series) -> Onset:
-    if "onset_days" not in run.report_fields:
-        return Onset(np.zeros(0, np.int32), None)
-    days = run.case_fields(["onset_days"], cases).filter(pl.col("onset_days").is_between(0, LAST_DAY)).to_series()
+def summarise_onset(onsets: pl.Series) -> Onset:
+    days = onsets.filter(onsets.is_between(0, LAST_DAY))
     return Onset(days.to_numpy(), fit_weibull(days.to_numpy() + MIDDAY))

@@ -166,7 +166,10 @@ def study(
     if by:
         further["subgroups"] = _subgroups(own, with_age_bands(values_of_cases(cases, chosen, by, studied), bands))
     if events is not None and 1 < events.height <= MOST_REPORTED:
-        onsets = (summarise_onset(run, cases.with_events(event, studied)) for event in events.iter_slices(1))
+        onsets = (
+            summarise_onset(cases.onset_days(chosen, cases.with_events(event, studied)))
+            for event in events.iter_slices(1)
+        )
         rows = [{"EVENT": name, **onset.figures()} for name, onset in zip(events["EVENT"], onsets, strict=True)]
         further["onset_by_event"] = pl.DataFrame(rows, infer_schema_length=None)
     return Study(
@@ -181,7 +184,7 @@ def study(
         characteristics=table if versus else table.with_columns(N_VERSUS=pl.lit(None, pl.Int64)),
         events=scores,
         clinical_events=clinical if events is None or events.height > MOST_REPORTED else scores,
-        onset=summarise_onset(run, studied),
+        onset=summarise_onset(cases.onset_days(chosen, studied)),
         further_tables=further,
     )
 

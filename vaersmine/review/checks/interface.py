@@ -32,6 +32,8 @@ class Evidence:
     narrative_matches: Callable[[str, str], pl.Series]
     # For the given pairs, the other product that accounts for most of their reports: `pair`, PRODUCT and SHARED.
     companions: Callable[[pl.Series], pl.DataFrame]
+    # For each pair, how many of its reports have the event as its product's `indication`.
+    count_indicated: Callable[[], Ints]
     year_is_stratum: bool
     # The rule compares with all other reports, whatever their age.
     rule_is_crude: bool
@@ -59,6 +61,7 @@ class Check:
     # Report fields, score columns, "narrative" or "targets". Without one of them the check is not run.
     needs: tuple[str, ...]
     judge: Callable[[Evidence], Outcome]
+    is_usual: bool = True  # Else it goes unmentioned where it cannot run.
 
 
 # A pair that only just held may fail by chance, so the view must also expect clearly more reports.

@@ -9,7 +9,10 @@ def _judge(evidence: Evidence) -> Outcome:
     late = evidence.reports @ (evidence.fields["delay_days"] > LATE_AFTER_DAYS).fill_null(False).to_numpy()
 
     def describe(pair: int, n: int) -> str:
-        return f"{of_the_reports(late[pair], n)} came over a year after {evidence.words.exposure}"
+        return (
+            f"{of_the_reports(late[pair], n)} came over a year after "
+            f"{evidence.words.delay_from or evidence.words.exposure}"
+        )
 
     return judge_without(evidence, late, describe)
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING
 
-from vaersmine.fields import REPORT_FIELDS, kinds_of
 from vaersmine.sources.source import CaseTable, Source, Words
 from vaersmine.sources.vaers.classes import CLASSES, class_of, label_of
 
@@ -27,7 +26,6 @@ class Vaers(Source):
         ("Reports received before 17 January 2007 were coded in COSTART, and converted later.", date(2007, 1, 17)),
     )
     classes = CLASSES
-    fields = kinds_of(REPORT_FIELDS)
 
     def is_chosen(self, settings: IngestSettings) -> bool:
         return True
