@@ -10,7 +10,7 @@ import pytest
 import vaersmine
 from tests.support.commands import vaersmine_cli
 from tests.support.dumps import Report, random_reports, write_dump
-from vaersmine.outputs.text_tables import to_json
+from vaersmine.outputs.text_tables import to_csv, to_json
 
 PRODUCT = "=cmd|'/c calc'!A1 [bold red]X[/]"
 EVENT = "@SUM(1) </script> \x1b[2J :smile: [/nothing]"
@@ -71,3 +71,7 @@ def test_json_escapes_what_a_terminal_would_obey():
     written = to_json(pl.DataFrame({"text": [text]}))
     assert written.decode("ascii").strip().isprintable()
     assert json.loads(written) == [{"text": text}]
+
+
+def test_a_header_is_guarded_as_the_cells_are():
+    assert to_csv(pl.DataFrame({"=1+1": ["@x"], "N": [1]})) == b"'=1+1,N\n'@x,1\n"

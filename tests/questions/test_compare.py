@@ -219,3 +219,13 @@ def test_the_reference_figures(run_covid, question, counts, ratios):
     row = vaersmine.compare(run_covid.path, **question)
     assert row["N", "REPORTS", "N_VERSUS", "REPORTS_VERSUS"].row(0) == counts
     assert row["PRR", "PRR025"].row(0) == approx(ratios, rel=5e-4)
+
+
+def test_a_class_that_gives_most_of_the_other_side_is_named_with_the_ratio_without_it(analyse):
+    def some(product, reports, with_event, first):
+        return [Report(first + i, [product], ["Carditis" if i < with_event else "Ache"]) for i in range(reports)]
+
+    run = analyse(some("A X", 100, 10, 0) + some("POX X", 50, 14, 100) + some("C X", 500, 5, 200)).path
+    row = vaersmine.compare(run, product="A X", event="Carditis").row(0, named=True)
+    assert (row["MAIN_CLASS"], row["N_MAIN_CLASS"], row["PRR_WITHOUT"]) == ("POX X", 14, approx(10))
+    assert row["ROR"] == approx((10 / 90) / (19 / 531))

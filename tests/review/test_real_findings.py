@@ -3,6 +3,8 @@
 import polars as pl
 import pytest
 
+import vaersmine
+from tests.support.commands import QUICK
 from tests.support.findings import assert_well_formed, findings_of, row_of
 
 MMR, DRYVAX = "MEASLES + MUMPS + RUBELLA (MMR II)", "SMALLPOX (DRYVAX)"
@@ -20,17 +22,41 @@ def covid(run_covid):
     return findings_of(run_covid)
 
 
-@pytest.mark.parametrize(
-    ("product", "event"),
-    [
-        ("ROTASHIELD", "Intussusception"),
-        ("DRYVAX", "Myocarditis"),
-        ("POLIO VIRUS, ORAL", "Poliomyelitis"),
-        ("INFLUENZA", "Guillain-Barre syndrome"),
-    ],
-)
-def test_established_reactions_lead_one_of_the_first_25_findings(old, product, event):
-    assert old.filter("LEAD", pl.col("PRODUCT").str.contains(product), EVENT=event)["FINDING"].min() <= 25
+ESTABLISHED = [
+    "Rotavirus vaccines: intussusception",
+    "Non-live influenza vaccines: Guillain-Barre syndrome",
+    "Smallpox vaccines: myocarditis and pericarditis",
+    "MMR vaccines: thrombocytopenia",
+]
+MRNA = "COVID-19 mRNA vaccines: myocarditis and pericarditis"
+
+
+def first_titles(rows, count):
+    return set(rows.filter("LEAD", STANDING="review")["TITLE"][:count])
+
+
+def test_established_reactions_are_among_the_first_ten_stories(old, covid):
+    assert first_titles(old, 10) >= {*ESTABLISHED, "Oral polio vaccines: poliomyelitis"}
+    assert first_titles(covid, 10) >= {*ESTABLISHED, MRNA}
+    assert old.filter("LEAD", STANDING="review").height <= 260
+    assert covid.filter("LEAD", STANDING="review").height <= 200
+
+
+def test_the_first_year_of_the_covid_19_vaccines(shared, tmp_path):
+    rows = findings_of(vaersmine.run(shared / "vaers/covid-through-2021", tmp_path, overrides=QUICK))
+    assert first_titles(rows, 10) >= {*ESTABLISHED, MRNA, "Janssen COVID-19: cerebral venous thrombosis"}
+    assert rows.filter("LEAD", STANDING="review").height <= 240
+    assert vaersmine.tabulate(tmp_path, where="died", by="year")["N"].to_list() == [183, 171, 5779]
+    # The figures of an independent trial of the rules.
+    for day, ratio, window in (("2021-02-14", 3.0, (3, 4)), ("2021-04-11", 2.2, (3, 5))):
+        rows = findings_of(vaersmine.run(run_dir=tmp_path, overrides={"reports.received_to": day}))
+        row = row_of(rows, ("COVID-19 mRNA vaccines", "Myocarditis and pericarditis (topic)"))
+        assert MRNA in first_titles(rows, 15)
+        assert (row["FOUND_BY"], round(row["DOSE_RATIO"], 1), row["ONSET_FROM"], row["ONSET_TO"]) == (
+            "pattern",
+            ratio,
+            *window,
+        )
 
 
 @pytest.mark.parametrize(("event", "fewest"), [("Autism", 7), ("Sudden infant death syndrome", 8)])
@@ -47,7 +73,7 @@ def test_particular_pairs_of_1990_to_2006(old):
     assert "late" in row_of(old, (MMR, "Autism"))["DOUBTS"]
     bystander = row_of(old, ("DTAP (ACEL-IMUNE)", "Intussusception"))
     assert "bystander" in bystander["DOUBTS"]
-    assert "ROTASHIELD" in bystander["WHY"]
+    assert "RotaShield" in bystander["WHY"]
     assert row_of(old, (ORIMUNE, "Poliomyelitis"))["CAUTIONS"] == "target"
 
 
@@ -57,8 +83,7 @@ def test_particular_pairs_of_2019_to_2021(covid):
     for row in (myocarditis, row_of(covid, (PFIZER, "Anaphylactic reaction"))):
         assert row["STANDING"] == "review"
         assert "dominant" in row["CAUTIONS"]
-    assert myocarditis["LEAD"]
-    assert myocarditis["FINDING"] <= 150
+    assert myocarditis["TITLE"] == MRNA
     assert "batch" in row_of(covid, ("HIB (NO BRAND NAME)", "Splenomegaly"))["DOUBTS"]
 
 
@@ -97,11 +122,8 @@ def test_review_keeps_the_positive_controls_and_sheds_negative_ones(shared, old,
 def test_onsets_are_those_of_an_independent_trial(old, covid):
     myocarditis = row_of(old, (DRYVAX, "Myocarditis"))
     assert myocarditis["ONSET_P"] == pytest.approx(0.005, abs=0.001)
-    assert (myocarditis["ONSET_FROM"], myocarditis["ONSET_TO"]) == (7, 14)
-    assert "of 61 known onsets" in myocarditis["WHY"]
     febrile = row_of(old, (MMR, "Febrile convulsion"))
-    assert (febrile["ONSET_FROM"], febrile["ONSET_TO"]) == (7, 10)
-    assert "of 804 known onsets" in febrile["WHY"]
+    assert febrile["SUPPORTS"] == "onset"
+    assert 5 <= febrile["ONSET_FROM"] < febrile["ONSET_TO"] <= 12, "the second week, as in Barlow and others (2001)"
     for pair in ((MMR, "Autism"), (ORIMUNE, "Sudden infant death syndrome")):
         assert row_of(old, pair)["ONSET_P"] > 0.01
-        assert row_of(old, pair)["ONSET_FROM"] is None

@@ -23,7 +23,7 @@ FOR_A_SYMPTOM = FOR_EACH_CAUTION = 0.5
 _FREE_CAUTIONS = ["target", "dominant"]
 EVENT, SERIOUS, MINOR = "event", "serious", "minor"
 _MANY_KINDS = {SERIOUS: "serious reports of many kinds", MINOR: "non-serious symptoms of many kinds"}
-_BLOCK_ROWS = 256  # Overlaps are counted for this many pairs at a time.
+_BLOCK_ROWS = 256  # Overlaps are counted for this many pairs at a time, or more where each has many reports.
 
 
 def with_story_keys(pairs: pl.DataFrame, codes: Codes) -> pl.DataFrame:
@@ -105,7 +105,7 @@ def _leads(pairs: pl.DataFrame, reports: Sparse) -> tuple[Ints, Flags]:
     may_join = _joining_rule(pairs)
     lead, (is_anchor, gathers) = list[int](), np.zeros((2, pairs.height), bool)
     of_story, of_many = dict[int, int](), dict[int, int]()
-    for block in slices(pairs.height, _BLOCK_ROWS):
+    for block in slices(pairs.height, _BLOCK_ROWS * (8 if reports.nnz > _BLOCK_ROWS * pairs.height // 4 else 1)):
         earlier = np.r_[np.flatnonzero(is_anchor), block.start : block.stop]
         shared = (reports[earlier] @ reports[block].T).tocsr()
         i, j = shared.indices + block.start, at_entries(shared, earlier)

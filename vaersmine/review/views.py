@@ -39,7 +39,7 @@ def score_views(
     """
     views, fitted = {}, {}
     for name, model in VIEW_MODELS.items():
-        if name != "age" and name in population.strata:
+        if name != "age" and (name in population.strata or _is_constant(population, name, rule)):
             views[name] = pairs
         elif name in population.fields:
             reports = population.stratified(*_strata(name, population, settings))
@@ -50,6 +50,12 @@ def score_views(
             view = pairs.select("pair", *_CODES).join(found.scores, _CODES, maintain_order="left")
             views[name] = view.with_columns(HOLDS=_holds_in_view(view, pairs, rule))
     return views, fitted
+
+
+def _is_constant(population: Population, field: str, rule: Condition) -> bool:
+    """Whether a view by this field would only repeat the run."""
+    rescored = set(methods_of(rule.columns)) <= set(methods_of(SHRUNK_LIMITS)) and "FDR" not in rule.columns
+    return rescored and field in population.fields and population.fields[field].n_unique() == 1
 
 
 def holds(scores: pl.DataFrame, rule: Condition) -> pl.Series:

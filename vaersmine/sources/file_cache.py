@@ -17,6 +17,7 @@ from vaersmine.sources.files.parquet_writer import TableWriter
 
 # Small groups let a look-up unpack only the narratives near the ones it shows.
 _TEXT_GROUP_ROWS = 1024
+_TEXT_COMPRESSION = "zstd"  # At its level 1, which is a third smaller than LZ4 and nearly as quick.
 
 
 class Folder(Protocol):
@@ -52,7 +53,7 @@ class FileCache:
             texts = {name: batch[name] if name in batch else pa.nulls(len(ids), pa.string()) for name in TEXT_FIELDS}
             writer.write_arrow(pa.table({"VAERS_ID": ids, "ORDER": order, **texts}))
 
-        with TableWriter(self.text.new_path(name), _TEXT_GROUP_ROWS) as writer:
+        with TableWriter(self.text.new_path(name), _TEXT_GROUP_ROWS, _TEXT_COMPRESSION) as writer:
             yield write
 
     def keep_text_rows(self, name: str, kept: NDArray[np.bool_]) -> None:
@@ -60,7 +61,10 @@ class FileCache:
         whole, path = self.text.path(name), self.text.new_path(name)
         if whole is None or kept.all():
             return
-        with pq.ParquetFile(whole) as file, TableWriter(path.with_suffix(".new"), _TEXT_GROUP_ROWS) as writer:
+        with (
+            pq.ParquetFile(whole) as file,
+            TableWriter(path.with_suffix(".new"), _TEXT_GROUP_ROWS, _TEXT_COMPRESSION) as writer,
+        ):
             for batch in file.iter_batches(16 * _TEXT_GROUP_ROWS, use_threads=False):
                 own, kept = kept[: len(batch)], kept[len(batch) :]
                 writer.write_arrow(pa.table(batch.filter(own)))

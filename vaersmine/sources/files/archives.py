@@ -9,7 +9,6 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -17,16 +16,21 @@ from pathlib import Path
 from typing import IO, Any
 
 import inflate64
+from isal import isal_zlib
 
 from vaersmine.errors import VaersmineError
 from vaersmine.sources.files.input_files import InputFile, loose_file
 
 DEFLATE64 = 9
-# The inflater has no limit on its output, so only small bites keep memory bounded.
-_BITE = 2048
+_RAW_DEFLATE = -15
+# The inflaters have no limit on their output, so only small bites keep memory bounded. Deflate64 can grow the most.
+_BITES = {zipfile.ZIP_DEFLATED: 1 << 16, DEFLATE64: 2048}
 
 
-def open_deflate64(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """Python's zipfile cannot read Deflate64, and ISA-L inflates the usual kind much faster than its zlib."""
+    if member.compress_type not in _BITES:
+        return archive.open(member)
     as_stored = copy.copy(member)
     as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, member.compress_size
     del as_stored.CRC  # It is that of the inflated bytes, and is checked below.
@@ -36,7 +40,12 @@ def open_deflate64(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[byte
 class _Inflating(io.RawIOBase):
     def __init__(self, packed: IO[bytes], member: zipfile.ZipInfo) -> None:
         self._packed, self._member = packed, member
-        self._inflater = inflate64.Inflater()
+        is_deflate64 = member.compress_type == DEFLATE64
+        self._inflater = (
+            inflate64.Inflater().inflate if is_deflate64 else isal_zlib.decompressobj(_RAW_DEFLATE).decompress
+        )
+        # inflate64 never lets go of its input, so every full bite passes through this one buffer.
+        self._bite = bytearray(_BITES[member.compress_type])
         self._ready = memoryview(b"")
         self._size = self._crc = 0
 
@@ -44,8 +53,10 @@ class _Inflating(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not self._ready and (bite := self._packed.read(_BITE)):
-            self._inflate(bite)
+        while not self._ready and (bite := self._packed.read(len(self._bite))):
+            if len(bite) == len(self._bite):
+                self._bite[:] = bite
+            self._inflate(self._bite if len(bite) == len(self._bite) else bite)
         if not self._ready and self._crc != self._member.CRC:
             raise zipfile.BadZipFile("its checksum is wrong")
         size = min(len(buffer), len(self._ready))
@@ -56,13 +67,13 @@ class _Inflating(io.RawIOBase):
         self._packed.close()
         super().close()
 
-    def _inflate(self, bite: bytes) -> None:
+    def _inflate(self, bite: bytes | bytearray) -> None:
         try:
-            self._ready = memoryview(self._inflater.inflate(bite))
-        except ValueError as error:
+            self._ready = memoryview(self._inflater(bite))
+        except (ValueError, isal_zlib.error) as error:  # type: ignore[misc]
             raise zipfile.BadZipFile(str(error)) from None
         self._size += len(self._ready)
-        self._crc = zlib.crc32(self._ready, self._crc)
+        self._crc = isal_zlib.crc32(self._ready, self._crc)
         if self._size > self._member.file_size:
             raise zipfile.BadZipFile("it is longer than the zip says")
 
@@ -115,8 +126,7 @@ def _zip_members(outer: InputFile, wanted: Callable[[str], bool], stack: ExitSta
         if wanted(name):
             if archive.getinfo(info.filename).CRC != info.CRC:
                 raise outer.error(f"holds two different files named {Path(name).name}. Pack it afresh.")
-            opener = partial(open_deflate64, archive) if info.compress_type == DEFLATE64 else archive.open
-            yield InputFile(outer.path, (*outer.members, name), info.file_size, partial(opener, info))
+            yield InputFile(outer.path, (*outer.members, name), info.file_size, partial(open_member, archive, info))
 
 
 def _tar_members(outer: InputFile, wanted: Callable[[str], bool], stack: ExitStack) -> Iterator[InputFile]:

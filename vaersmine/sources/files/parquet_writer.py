@@ -14,8 +14,8 @@ _GROUP_ROWS = 1 << 18
 class TableWriter:
     """Each piece starts a row group, so a reader that filters on a sorted column skips the others."""
 
-    def __init__(self, path: Path, group_rows: int = _GROUP_ROWS) -> None:
-        self._path, self._group_rows = path, group_rows
+    def __init__(self, path: Path, group_rows: int = _GROUP_ROWS, compression: str = "lz4") -> None:
+        self._path, self._group_rows, self._compression = path, group_rows, compression
         self._writer: pq.ParquetWriter | None = None
 
     def __enter__(self) -> Self:
@@ -38,7 +38,7 @@ class TableWriter:
             self._writer = pq.ParquetWriter(
                 self._path,
                 table.schema,
-                compression="lz4",
+                compression=self._compression,
                 column_encoding={f.name: "DELTA_BINARY_PACKED" for f in table.schema if pa.types.is_integer(f.type)},
                 use_dictionary=[field.name for field in table.schema if pa.types.is_large_string(field.type)],
                 write_batch_size=1 << 15,
