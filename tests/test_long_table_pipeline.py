@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 import vaersmine
 from tests.support.commands import QUICK, in_process
 from tests.support.dumps import Report, random_reports
+from tests.support.results import without_built_in
 from vaersmine.commands import COMMANDS
 
 TABLE = {"ingest.table": {}}
@@ -157,7 +158,7 @@ def test_names_that_differ_only_in_spacing_can_each_be_named_and_cases_are_joine
 
 def test_caers_against_openebgm(shared, tmp_path):
     run = vaersmine.run(shared / "reference/caers.csv", tmp_path, overrides=QUICK | TABLE)
-    assert (run.manifest.counted.whole.reports, run.scores.height) == (3_356, 17_189)
+    assert (run.manifest.counted.whole.reports, without_built_in(run.scores).height) == (3_356, 17_189)
     reference = pl.read_csv(shared / "reference/caers-openebgm.csv")
     both = reference.join(run.scores, left_on=["var1", "var2"], right_on=["PRODUCT", "EVENT"], suffix="_OURS")
     assert both.height == 11

@@ -12,6 +12,7 @@ from pytest import approx
 import vaersmine
 from tests.support.commands import QUICK
 from tests.support.real_data import DRYVAX, EMPIRICA_PRIOR, OPENEBGM_PRIOR, ROTASHIELD, SLOTS, read_kind, write_shuffled
+from tests.support.results import without_built_in
 from vaersmine.methods import two_by_two
 from vaersmine.methods.mgps import posterior
 
@@ -46,7 +47,7 @@ def run_2025(shared, tmp_path):
 )
 def test_totals_and_every_event_converges(shared, request, release, totals, only_follow_ups):
     run = request.getfixturevalue(release)
-    scores, counted = run.scores, run.manifest.counted
+    scores, counted = without_built_in(run.scores), run.manifest.counted
     assert (counted.rows.counted, scores["PRODUCT"].n_unique(), scores["EVENT"].n_unique(), scores.height) == totals
     assert counted.cases_with_only_follow_ups == only_follow_ups
     assert scores["ERAM"].is_finite().all(ignore_nulls=False)
@@ -75,8 +76,9 @@ def test_full_likelihood(run_2014):
     prior = run_2014.prior.row(0, named=True)
     assert (prior["SUBSET"], prior["MODEL"], prior["SOURCE"], prior["CELLS"]) == ("all", "EBGM", "fitted", 369_232)
     assert run_2014.prior.row(0)[2:7] == approx((0.279, 0.137, 2.666, 2.645, 0.0854), rel=0.01)
-    assert run_2014.signals.height == 641
-    assert (run_2014.signals["EB05_YEAR"] <= 2).sum() == 387
+    signals = without_built_in(run_2014.signals)
+    assert signals.height == 641
+    assert (signals["EB05_YEAR"] <= 2).sum() == 387
 
 
 @pytest.mark.parametrize(("likelihood", "cells", "bound"), [("full", 369_232, 155_198), ("truncated", 45_747, 93_488)])
@@ -153,7 +155,7 @@ def test_diff_shows_how_vaers_rewrote_the_1990s(shared, tmp_path):
     new_zips = list((shared / "vaers/release-2025").glob("*.zip"))
     for name, zips in (("old", old_zips), ("new", new_zips)):
         vaersmine.run(zips, tmp_path / name, overrides=QUICK | NO_RGPS)
-    changes = vaersmine.diff(tmp_path / "old", tmp_path / "new", all_pairs=True)
+    changes = without_built_in(vaersmine.diff(tmp_path / "old", tmp_path / "new", all_pairs=True))
 
     def links(zips):
         vax, symptoms = (read_kind(zips, kind) for kind in ("VAX", "SYMPTOMS"))

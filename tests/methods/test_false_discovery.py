@@ -22,6 +22,6 @@ def test_fdr_is_the_running_mean_over_plain_pairs(analyse):
 
 
 def test_figures_of_an_independent_trial(run_2014):
-    fdr = run_2014.scores["FDR"].sort()
+    fdr = run_2014.scores["FDR"].drop_nulls().sort()
     assert (fdr <= 0.05).sum() == approx(1015, abs=2)
     assert fdr[640] == approx(0.0082, abs=5e-5)

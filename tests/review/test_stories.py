@@ -127,7 +127,7 @@ def test_brands_and_terms_of_one_story_make_one_titled_finding(analyse):
 
 def test_few_and_dominant_are_cautions_and_the_note_is_said_once(analyse):
     new = [
-        Report(1000 + r.id, ["BIG X"], [*r.terms, *["Glossitis"] * (r.id % 9 == 0)], r.age, r.sex, r.received)
+        Report(10000 + r.id, ["BIG X"], [*r.terms, *["Glossitis"] * (r.id % 9 == 0)], r.age, r.sex, r.received)
         for r in random_reports(400, 1, years=[2021])
     ]
     run = analyse(random_reports(3000) + new)

@@ -56,7 +56,7 @@ def command(forks, release, history):
 
 
 def runs(history):
-    return sorted({path.name for path in history.iterdir()} - {"latest"})
+    return sorted({path.name for path in history.iterdir()} - {"latest", ".vaersmine-alert"})
 
 
 def test_rotashield_is_news_once_1999_arrives(shared, history, tmp_path):
@@ -70,8 +70,8 @@ def test_rotashield_is_news_once_1999_arrives(shared, history, tmp_path):
     again = vaersmine_cli(*job)
     assert (again.stdout, again.stderr, len(runs(history))) == ("", "", 1)
     download(1999)
-    new_signals = vaersmine_cli(*job, status=3).stdout.partition("New signals")[2].partition("Gone signals")[0]
-    assert "ROTASHIELD" in new_signals and "Intussusception" in new_signals
+    first_new = vaersmine_cli(*job, status=3).stdout.partition("New to review")[2].strip().splitlines()[0]
+    assert "RotaShield" in first_new and "intussusception" in first_new
 
 
 def test_the_same_content_adds_nothing_however_it_is_packed(add, history, tmp_path):
