@@ -19,7 +19,7 @@ c = pl.col
 def test_the_defaults_file_has_every_setting_at_its_default():
     text = (CONFIGS / "defaults.toml").read_text(encoding="utf-8")
     assert load_settings(Settings(), CONFIGS / "defaults.toml") == Settings()
-    uncommented = tomllib.loads(re.sub(r'(?m)^# (?=("[^"]*"|\w+) = )', "", text))
+    uncommented = tomllib.loads(re.sub(r'(?m)^# (?=("[^"]*"|\w+) = |\[\w)', "", text))
     assert {f"{section}.{key}" for section, keys in uncommented.items() for key in keys} == set(Settings().flat())
 
 

@@ -70,7 +70,7 @@ def test_rotashield_is_news_once_1999_arrives(shared, history, tmp_path):
     again = vaersmine_cli(*job)
     assert (again.stdout, again.stderr, len(runs(history))) == ("", "", 1)
     download(1999)
-    first_new = vaersmine_cli(*job, status=3).stdout.partition("New to review")[2].strip().splitlines()[0]
+    first_new = vaersmine_cli(*job, status=3).stdout.partition("New to review")[2].splitlines()[1]
     assert "RotaShield" in first_new and "intussusception" in first_new
 
 

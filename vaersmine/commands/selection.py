@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from vaersmine.columns import ALL, CLASS, EVENT_KINDS, PAIR_KEYS, PLAIN_EVENT, TOPIC, TOPIC_ENDING
+from vaersmine.columns import ALL, CLASS, EVENT_KINDS, PAIR_KEYS, PLAIN_EVENT, TOPIC
 from vaersmine.commands.interface import as_list
 from vaersmine.commands.options import Names
 from vaersmine.errors import VaersmineError
@@ -18,7 +18,7 @@ from vaersmine.phrases import any_of, counted
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
-from vaersmine.sources.topics import other_names
+from vaersmine.sources.topics import names_death, other_names
 
 _MOST_LISTED = 20
 
@@ -84,11 +84,8 @@ def select(
 
 
 def _tell_of_deaths(run: StoredRun, products: pl.DataFrame | None, events: pl.DataFrame) -> None:
-    """Many fatal reports are coded by their cause, and lack the term."""
     cases = run.scan(Table.CASES)
-    if "died" in cases.collect_schema() and any(
-        fold(name.removesuffix(TOPIC_ENDING)) == "death" for name in events["EVENT"]
-    ):
+    if "died" in cases.collect_schema() and any(map(names_death, events["EVENT"])):
         died = cases.select("died").collect().to_series()
         died = died if products is None else died.gather(run.cases_with_products(products["product"].to_list()))
         whose = "the run's" if products is None else f"this {run.words.product}'s" if products.height == 1 else "their"

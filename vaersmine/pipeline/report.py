@@ -174,7 +174,8 @@ def run(draft: DraftRun) -> StageRecord:
     if (focus := products_in_focus(draft, record.warnings)) is not None:
         lists[Table.FOCUS] = focus
     lists[Table.CAPPED_PRODUCTS] = capped_products(draft)
-    lists |= make_findings(draft, candidates(draft, lists))
+    found = candidates(draft, lists)
+    lists |= make_findings(draft, found, _distinct_scores(draft, [lists.get(Table.WATCH, found.clear())]))
     record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])
     announce("Writing the report")
     for name, table in lists.items():

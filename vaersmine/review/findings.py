@@ -23,6 +23,7 @@ from vaersmine.review.why import with_why_of_stories
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
+MOST_WATCHED_CHECKED = 500  # In each subset. A watch list may take in every pair.
 # The tables have these columns whether or not any check could run.
 _KEYS = dict.fromkeys(KEYS, str)
 VIEWS = {**_KEYS, "VIEW": str, "TITLE": str, "N": int, **dict.fromkeys(VIEW_SCORES, float), "HOLDS": bool}
@@ -36,8 +37,11 @@ _MAIN_SCORES = (
 )
 
 
-def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.DataFrame]:
-    """The findings, and the tables behind them. `candidates` are rows of the scores, of the whole and named subsets."""
+def make_findings(run: StoredRun, candidates: pl.DataFrame, watched: pl.DataFrame) -> dict[Table, pl.DataFrame]:
+    """The findings, and the tables behind them, from rows of the scores of the whole and of named subsets.
+
+    The first `watched` pairs face the checks too, but make no finding.
+    """
     everyone, last_day = Population.read(run), run.manifest.counted.last_received
     subsets = [subset for subset in run.manifest.counted.subsets if subset.reports and not subset.period_end]
     checks, search = runnable_checks(run), NarrativeSearch(run)
@@ -47,10 +51,11 @@ def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.Da
         population, findings = everyone.of_subset(counts.subset, counts.n), pl.DataFrame()
         patterns = pattern_candidates(run, population, counts.name)
         scores = pl.concat([candidates.filter(SUBSET=counts.name), patterns]).unique(KEYS, maintain_order=True)
+        priors = priors_of(run.read(Table.PRIOR), counts.name)
         if scores.height:
-            priors = priors_of(run.read(Table.PRIOR), counts.name)
             evidence, fitted = gather_evidence(run, describe_pairs(run, scores, patterns), population, priors, search)
             view_priors += [(counts.name, model, prior) for model, prior in fitted.items()]
+            priors |= {model: fit.prior for model, fit in fitted.items()}
             judged = judge(evidence, checks)
             pairs = judged.pairs.with_columns(N_RECENT=count_recent(evidence.reports, population, last_day))
             findings = with_titles(fold_into_findings(pairs, evidence.reports), run.codes, counts.n)
@@ -59,6 +64,12 @@ def make_findings(run: StoredRun, candidates: pl.DataFrame) -> dict[Table, pl.Da
             parts[Table.FINDING_CHECKS].append(judged.verdicts)
             parts[Table.CLASS_NOTES].append(pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
             del evidence  # Before the next subset's is made.
+        others = watched.filter(SUBSET=counts.name).join(scores, KEYS, "anti", maintain_order="left")
+        if others.height:
+            pairs = describe_pairs(run, others.head(MOST_WATCHED_CHECKED), patterns)
+            judged = judge(gather_evidence(run, pairs, population, priors, search)[0], checks)
+            parts[Table.FINDING_VIEWS].append(judged.views)
+            parts[Table.FINDING_CHECKS].append(judged.verdicts)
         if last_day:
             rising = find_rising(findings.filter("LEAD") if scores.height else findings, population, last_day)
             parts[Table.RISING].append(_titled(run, rising).with_columns(SUBSET=pl.lit(counts.name)))

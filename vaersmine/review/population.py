@@ -118,8 +118,8 @@ class Population:
             run.codes,
             *in_parallel(run.cases, lambda: _read_fields(run)),
             run.manifest.strata,
-            _read_doses(run),
-            _read_own_onsets(run),
+            read_doses(run),
+            read_own_onsets(run),
         )
 
     @classmethod
@@ -130,7 +130,7 @@ class Population:
         events = incidence(rows, 0 * rows, (cases.fields.height, 1))
         codes = replace(run.codes, events=run.codes.events[[event]])
         return cls(
-            codes, replace(cases, events=events), fields, run.manifest.strata, _read_doses(run), _read_own_onsets(run)
+            codes, replace(cases, events=events), fields, run.manifest.strata, read_doses(run), read_own_onsets(run)
         )
 
     def of_subset(self, subset: Subset, n: Sparse | None = None) -> "Population":
@@ -212,7 +212,7 @@ def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields
     return counts
 
 
-def _read_own_onsets(run: StoredRun) -> Sparse | None:
+def read_own_onsets(run: StoredRun) -> Sparse | None:
     """Of several starts of one product, the first counts."""
     if "days_from_start" not in run.vaccine_fields:
         return None
@@ -221,7 +221,7 @@ def _read_own_onsets(run: StoredRun) -> Sparse | None:
     return count_matrix(case, product, days + 1, (run.height(Table.CASES), run.codes.products.height))
 
 
-def _read_doses(run: StoredRun) -> Sparse | None:
+def read_doses(run: StoredRun) -> Sparse | None:
     """A class or group has a later dose where any of its members on the report has."""
     if not run.knows("vax_dose"):
         return None

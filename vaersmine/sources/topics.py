@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from vaersmine.columns import TOPIC_ENDING
+from vaersmine.names import fold
 from vaersmine.settings import GroupRule
 
 
@@ -26,3 +27,8 @@ def other_names(event: str) -> list[str]:
     """A topic's name without its ending, and its everyday names. Any other event has none."""
     topic = built_in_topics().get(event)
     return [event.removesuffix(TOPIC_ENDING), *topic.everyday] if topic else []
+
+
+def names_death(event: str) -> bool:
+    """Many fatal reports are coded by their cause, so this event's count is not the count of deaths."""
+    return fold(event.removesuffix(TOPIC_ENDING)) == "death"

@@ -63,6 +63,7 @@ class Reader:
     def save(self, button):
         with self.page.expect_download() as download:
             button.click()
+        self.saved_as = download.value.suggested_filename
         return download.value.path().read_text("utf-8-sig")
 
     def saved_csv(self):

@@ -52,6 +52,21 @@ def test_it_tells_a_signal_from_no_signal_from_no_report_from_a_typo(read, run):
     )
 
 
+def test_it_knows_everyday_names_and_names_the_word_that_it_could_not_use(read, run_2014):
+    reader = read(run_2014)
+    for typed, first in {
+        "dryvax fever": "Fever (topic) with Dryvax smallpox",
+        "smallpox vaccine myocarditis": "Myocarditis with ",
+        "fluzone gbs": "Guillain-Barre syndrome (topic) with Fluzone",
+        "dryvax myocarditis soldiers": "Myocarditis with Dryvax smallpox",
+    }.items():
+        said = reader.search(typed)
+        assert reader.page.locator("main h3").first.inner_text().startswith(first)
+        assert "Never reported" not in said
+    assert "without “soldiers”" in said
+    assert "Never reported" not in reader.search("mmr ii") + reader.search("hep b")
+
+
 def test_it_finds_watch_lists_and_does_not_call_hidden_events_unreported(read, run):
     reader = read(run)
     reader.search("heart")

@@ -1,8 +1,10 @@
 """Getting about: the address, the keyboard, a phone, paper, and saving."""
 
+import io
 from datetime import date, timedelta
 
 import pytest
+from pypdf import PdfReader
 
 from tests.support.analysis import run_on
 from tests.support.dumps import Report, random_reports
@@ -13,6 +15,8 @@ VIEWS = [
     {},
     {"product": "VAX0 M0", "event": "Carditis"},
     {"product": "VAX0 M0"},
+    {"finding": 1},
+    {"event": "Myocarditis and pericarditis (topic)"},
     {"search": "ache"},
     *({"view": view} for view in ("products", "watch", "about")),
     *({"view": "tables", "table": table} for table in ("signals", "subsets", "triples")),
@@ -32,7 +36,12 @@ def many_signals(tmp_path_factory):
     ]
     rule = "EVENT LIKE 'Injection%'"
     return run_on(
-        tmp_path_factory.mktemp("many"), random_reports(200) + planted, report__formats=["html"], report__rule=rule
+        tmp_path_factory.mktemp("many"),
+        random_reports(200) + planted,
+        report__formats=["html"],
+        report__rule=rule,
+        groups__built_in=False,
+        report__term_kinds={"test": [LONG.format(i) for i in range(42)]},
     )
 
 
@@ -62,7 +71,7 @@ def test_a_link_to_what_this_page_lacks_says_so(read, run):
 
 
 def test_the_keyboard_alone_reaches_a_pair_and_returns_to_its_place(read, many_signals):
-    reader = read(many_signals)
+    reader = read(many_signals, standing="non-clinical")
     keys, focused = reader.page.keyboard, lambda: reader.page.evaluate("document.activeElement.innerText")
 
     def tab_to(text):
@@ -88,6 +97,34 @@ def test_a_cut_plot_leads_to_the_rest_and_no_label_is_cut(read, many_signals):
     plot.get_by_role("button", name="Show all 42").click()
     assert all(f"{LONG.format(i)}3 reports" in plot.locator(".plot").text_content() for i in range(42))
     assert reader.page.evaluate(OVERFLOWING) == []
+    assert reader.page.evaluate("document.activeElement.closest('figure') !== null")
+
+
+def test_a_plot_follows_the_order_of_its_table(read, run):
+    reader = read(run, event="Carditis")
+    assert "sorts by EB05" in reader.page.inner_text("thead")
+    for _ in range(2):
+        reader.page.get_by_role("button", name="Expected").click()
+        drawn = reader.figure("Carditis, by").locator(".plot > svg > text:first-of-type").all_text_contents()
+        assert drawn[:-1] == [row["Vaccine"] for row in reader.rows("Carditis, by")]
+
+
+def test_each_printed_sheet_has_the_headings_of_its_table_and_the_axis_of_its_plot(read, many_signals):
+    pdf = read(many_signals, product="VAX0 M0", **{"plot.rows": 42}).page.pdf(format="A4")
+    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(pdf)).pages]
+    of_plot, of_table = ([text for text in sheets if mark in text] for mark in ("3 reports, non", "Non-clinical"))
+    assert min(len(of_plot), len(of_table)) >= 3
+    assert all("with 90% limits" in text for text in of_plot)
+    assert all("Expected" in text for text in of_table)
+
+
+def test_the_focus_is_never_under_a_heading(read, many_signals):
+    page = read(many_signals, view="tables").page
+    page.locator("tbody a").last.focus()
+    for _ in range(20):
+        page.keyboard.press("Shift+Tab")
+        heading = page.locator("th").first.bounding_box()
+        assert page.locator(":focus").bounding_box()["y"] >= heading["y"] + heading["height"]
 
 
 def test_headers_stay_in_sight(read, many_signals):
@@ -109,7 +146,7 @@ def test_each_plot_and_download_carries_its_title_dates_and_caution(read, run):
     reader = read(run, subset="women", product="VAX4 M4", event="Hindsight")
     needed = ["VAX4 M4", "in the subset “women”, received ", "no proof of cause"]
     figures = reader.page.locator("figure").all()
-    assert len(figures) == 4
+    assert len(figures) == 5
     for figure in figures:
         saved = reader.save(figure.get_by_role("button", name="Save plot"))
         picture = reader.page.evaluate(
@@ -119,8 +156,11 @@ def test_each_plot_and_download_carries_its_title_dates_and_caution(read, run):
 
     rows, caption = reader.follow("All events with").saved_csv()
     stored = run.table("findings.parquet").filter(SUBSET="women", PRODUCT="VAX4 M4")
-    assert [(row["EVENT"], int(row["N"]), row["WHY"]) for row in rows] == stored["EVENT", "N", "WHY"].rows()
+    assert [(row["Event"], int(row["Reports"])) for row in rows] == stored["EVENT", "N"].rows()
+    assert [row["Standing"] for row in rows] == [row["Standing"] for row in reader.rows("What stands out")]
+    assert not [heading for heading in rows[0] if heading.isupper() or heading.islower()]
     assert all(text in caption for text in needed)
+    assert reader.saved_as.startswith("women-")
 
 
 def test_a_preview_without_scripts_shows_the_first_findings(browser, run):

@@ -11,8 +11,9 @@ import vaersmine
 from tests.outputs.page.reader import as_shown, numbers
 from tests.support.analysis import run_on
 from tests.support.commands import in_process
-from tests.support.dumps import random_reports
+from tests.support.dumps import Report, random_reports
 from tests.support.planted import DOUBTED, TRUE
+from vaersmine.sources.topics import built_in_topics
 
 CARDITIS = {"product": TRUE[0], "event": TRUE[1]}
 TITLES = {"review": "To review", "doubted": "Doubted", "non-clinical": "Non-clinical", "decided": "Decided"}
@@ -33,14 +34,60 @@ def test_it_opens_on_the_ranked_findings_with_the_others_a_click_away(read, run,
         shown = reader.page.locator("main ol > li").all_inner_texts()
         assert len(shown) == own.height
         for text, lead in zip(shown, own.iter_rows(named=True), strict=True):
-            assert text.startswith(f"{lead['FINDING']}\n{lead['EVENT']} with {lead['PRODUCT']}")
+            assert text.startswith(f"{lead['FINDING']}\n{lead['TITLE']}")
             assert lead["WHY"] in text
         assert not re.search(r"EB05|ER05|PRR|RGPS|\.parquet|[A-Z]_[A-Z]", reader.text)
 
 
 def test_a_doubted_pair_under_a_lead_in_review_is_marked(read, run_2014):
     items = read(run_2014).page.locator("main ol > li").all_inner_texts()
-    assert any("with DTAP (ACEL-IMUNE) Doubted" in text for text in items if "ROTASHIELD" in text)
+    [story] = [text for text in items if re.search("Rota.*: intussusception", text)]
+    assert re.search("Other vaccines: .* Doubted", story)
+
+
+def test_three_findings_and_their_reasons_fit_the_first_screen(read, run_2014):
+    reason = read(run_2014).page.locator("main ol > li").nth(2).locator("p").first.bounding_box()
+    assert reason["y"] + reason["height"] <= 720
+
+
+def test_a_finding_opens_on_its_story(read, run):
+    rows = findings_of(run).filter(pl.col("FINDING") == findings_of(run).filter(EVENT=TRUE[1])["FINDING"].min())
+    reader = read(run).follow(rows["TITLE"][0])
+    assert reader.heading == rows["TITLE"][0]
+    assert [(row["Vaccine"], row["Event"]) for row in reader.rows("Finding")] == rows["PRODUCT", "EVENT"].rows()
+    assert all(why in reader.text for why in rows["WHY"]) and rows.height > 1
+    assert reader.rows("Onset")
+
+
+def test_it_opens_on_the_focus_and_leads_to_the_rest(read, analyse, reports):
+    run = analyse(reports, report__formats=["html"], report__focus=["VAX4 M4"])
+    doubted = findings_of(run).filter(pl.first("STANDING").over("FINDING") == "doubted")
+    reader = read(run, standing="doubted")
+    titles = doubted.filter(PRODUCT="VAX4 M4")["TITLE"].unique(maintain_order=True).to_list()
+    assert [text.removesuffix(" Rising") for text in reader.page.locator("main h3").all_inner_texts()] == titles
+    assert reader.follow("Show all vaccines").page.locator("main h3").count() == doubted["LEAD"].sum() > len(titles) > 0
+
+
+def test_a_vaccine_has_a_row_for_every_topic_and_a_topic_lists_its_terms(read, run, reports):
+    reader, topic = read(run, product=TRUE[0]), "Myocarditis and pericarditis (topic)"
+    shown = {row["Event"]: int(row["Reports"]) for row in reader.rows("Topics")}
+    assert shown.keys() == built_in_topics().keys()
+    assert shown[topic] == sum(TRUE[0] in r.products and TRUE[1] in r.terms for r in reports)
+    assert shown["Anaphylaxis (topic)"] == 0
+    assert "Its terms\nCarditis" in reader.visit(event=topic).text
+
+
+def test_doses_deaths_and_a_watched_pair_that_is_no_signal(read, analyse, tmp_path):
+    own = [Report(1000 + i, ["VAX0 M0"], ["Glossitis"], died=i < 4, dose="1" if i < 2 else "3") for i in range(6)]
+    (decisions := tmp_path / "decisions.csv").write_text("PRODUCT,EVENT,DECISION,NOTE\nVAX0 M0,Glossitis,monitor,Ask\n")
+    reports = [*random_reports(100), *own, Report(2000, ["VAX1 M1"], ["Death"])]
+    run = analyse(reports, report__formats=["html"], report__decisions=decisions, score__methods=["mgps"])
+    reader = read(run, product="VAX0 M0", event="Glossitis")
+    assert {row["Dose"]: int(row["Reports"]) for row in reader.rows("Doses")} == {"First": 2, "Later": 4}
+    assert "No signal" in reader.text and "Note: Ask" in reader.text
+    assert "No report without this vaccine has the event" in reader.text
+    fatal = sum("VAX0 M0" in r.products and r.died for r in reports)
+    assert f"Of all reports of VAX0 M0, {fatal} are fatal" in reader.search("vax0 death")
 
 
 def test_a_pair_shows_every_view_its_checks_and_the_commands(read, run):
@@ -51,7 +98,7 @@ def test_a_pair_shows_every_view_its_checks_and_the_commands(read, run):
     for shown, view in zip(reader.rows("Scores under every view"), views.iter_rows(named=True), strict=True):
         title, *figures = shown.values()
         assert title == view["TITLE"]
-        stored = [view[name] for name in ("N", "E", "EBGM", "EB05", "EB95", "ERAM", "ER05", "ER95")]
+        stored = [view[name] for name in ("N", "E", "E_RGPS", "EBGM", "EB05", "EB95", "ERAM", "ER05", "ER95")]
         assert numbers(" ".join(figures)) == as_shown(*(value for value in stored if value is not None))
     late = run.table("tables/finding_checks.parquet").filter(CHECK="late", **pair)["SENTENCE"].item()
     assert reader.page.locator("li", has_text=late).inner_text().startswith("Doubt")
@@ -86,11 +133,15 @@ def test_a_product_and_an_event_list_every_candidate_however_found(read, demo_ru
     reader, findings = read(demo_run), findings_of(demo_run)
     fainting = findings.filter(EVENT="Fainting")
     assert set(fainting["PASSES"]) == {True, False}
-    assert [row["Vaccine"] for row in reader.visit(event="Fainting").rows("What stands")] == list(fainting["PRODUCT"])
+    label = dict(demo_run.table("tables/products.parquet")["PRODUCT", "LABEL"].rows())
+    shown = [row["Vaccine"] for row in reader.visit(event="Fainting").rows("Fainting, by")]
+    assert shown[: fainting.height] == [label[name] for name in fainting["PRODUCT"]]
+    assert len(shown) == demo_run.scores.filter(SUBSET="all", EVENT="Fainting").height
     for product, candidates in findings["PRODUCT"].value_counts().iter_rows():
         assert len(reader.visit(product=product).rows("What stands out")) == candidates
     index = reader.visit(view="products").rows("Vaccines")
-    assert +Counter({row["Vaccine"]: int(row["Pairs that stand out"]) for row in index}) == Counter(findings["PRODUCT"])
+    counts = Counter({row["Vaccine"]: int(row["Pairs that stand out"]) for row in index})
+    assert +counts == Counter(map(label.get, findings["PRODUCT"]))
 
 
 def test_a_subset_changes_every_count_table_and_plot(read, run, reports):
@@ -146,7 +197,8 @@ def test_scores_over_periods_agree_with_the_stored_first_signal(read, analyse, r
     assert [numbers(list(row.values())[2])[1] for row in shown] == as_shown(*periods["EB05"])
     first = run.signals.filter(**pair)["FIRST_SIGNAL"].item()
     assert f"to {first}" == periods.filter(pl.col("EB05") > 2)["SUBSET"][0]
-    assert f"First a signal in the period to 31 December {first.year}" in reader.text
+    assert first.year == 2017
+    assert "Already a signal in the first period scored, to 31 December 2017" in reader.text
 
 
 def test_one_period_is_labelled_by_its_date(read, analyse):

@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Ints
+from vaersmine.arrays import Flags, Ints, Sparse, entries_at, with_entries
 from vaersmine.columns import ALL
 from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import PAIR, PairTables
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED, is_too_few
 from vaersmine.outputs.page.report_bins import FIELDS, report_bins
+from vaersmine.review.population import read_doses, read_own_onsets
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
@@ -26,9 +27,19 @@ class Breakdowns:
 
         fields = run.case_fields(["VAERS_ID", *(name for name in FIELDS if name in run.report_fields)])
         fields = fields.with_columns(pl.lit(None, pl.Int32).alias(name) for name in FIELDS if name not in fields)
-        self._received, self._bins = fields["received"], report_bins(fields, run.words)
+        doses, own_onsets = read_doses(run), read_own_onsets(run)
+        self._received, self._bins = fields["received"], report_bins(fields, run.words, doses is not None)
+        self._died = run.case_fields(["died"])["died"] if run.knows("died") else None
+
+        # Cases × products: 1 + the bin, for what differs between the products of one report.
+        self._bin_of_link: dict[str, Sparse] = {}
+        for key, field, links, offset in (("dose", "dose", doses, 0), ("onset", "onset_days", own_onsets, 1)):
+            if links is not None and key in self._bins:
+                place = pl.DataFrame({field: links.data - offset}).select(self._bins[key].of_report + 1).fill_null(0)
+                self._bin_of_link[key] = with_entries(links, place.to_series().to_numpy().astype(np.int32))
         # One bin more takes the reports that do not say.
-        places = {key: bins.of_report.fill_null(bins.size).cast(pl.UInt8) for key, bins in self._bins.items()}
+        of_reports = {key: bins for key, bins in self._bins.items() if key not in self._bin_of_link}
+        places = {key: bins.of_report.fill_null(bins.size).cast(pl.UInt8) for key, bins in of_reports.items()}
         self._bin_of_case = {column.name: column.to_numpy() for column in fields.select(**places)}
 
     @property
@@ -38,6 +49,14 @@ class Breakdowns:
     def dates(self, subset: Subset) -> Json:
         received = self._received.filter(self._members(subset)).drop_nulls()
         return {"first": str(received.min()), "last": str(received.max())} if len(received) else {}
+
+    def with_deaths(self, totals: pl.DataFrame, subset: Subset) -> pl.DataFrame:
+        """Add `died` to the products' totals, where they have enough reports to be described."""
+        if self._died is None:
+            return totals
+        died = self._cases_of_product @ (self._members(subset) & self._died.fill_null(False).to_numpy()).astype(int)
+        own = pl.Series(died[self._codes["product"].gather(totals["product"]).to_numpy()])
+        return totals.with_columns(died=pl.when(pl.col("reports") >= FEWEST_DESCRIBED).then(own))
 
     def of_subset(self, tables: PairTables, whole: PairTables) -> tuple[pl.DataFrame, pl.DataFrame]:
         """A table of pairs and one of their products, with a column for each bin."""
@@ -49,8 +68,9 @@ class Breakdowns:
         of_pairs, of_products = [nothing], [nothing]
         for product, events in zip(products["product"], products["event"], strict=True):
             cases = self._cases_with(product, members)
-            of_products.append(self._count(cases, times=1, group=0, groups=1))
-            of_pairs.append(self._count_pairs(cases, events))
+            places = self._places(cases, product)
+            of_products.append(self._count(places, times=1, group=0, groups=1))
+            of_pairs.append(self._count_pairs(cases, places, events))
 
         by_pair = described.select(PAIR).with_columns(self._columns(of_pairs))
         by_product = products.select("product").with_columns(self._columns(of_products))
@@ -67,18 +87,26 @@ class Breakdowns:
         cases: Ints = links.indices[links.indptr[code] : links.indptr[code + 1]]
         return cases[members[cases]]
 
-    def _count_pairs(self, cases: Ints, events: pl.Series) -> Ints:
+    def _places(self, cases: Ints, product: int) -> dict[str, Ints]:
+        """For each kind of bin, that of each of a product's cases."""
+        places, code = {key: of_case[cases] for key, of_case in self._bin_of_case.items()}, self._codes["product"]
+        for key, links in self._bin_of_link.items():
+            own = entries_at(links, cases, np.full(len(cases), code[product])) - 1
+            places[key] = np.where(own < 0, self._bins[key].size, own)
+        return places
+
+    def _count_pairs(self, cases: Ints, places: dict[str, Ints], events: pl.Series) -> Ints:
         # One group more takes the events that are not asked for, which is faster than picking them out.
         group_of_code = np.full(self._events_of_case.shape[1], len(events))
         group_of_code[self._codes["event"].gather(events).to_numpy()] = np.arange(len(events))
         links = self._events_of_case[cases]
-        return self._count(cases, np.diff(links.indptr), group_of_code[links.indices], len(events) + 1)[:-1]
+        return self._count(places, np.diff(links.indptr), group_of_code[links.indices], len(events) + 1)[:-1]
 
-    def _count(self, cases: Ints, times: Ints | int, group: Ints | int, groups: int) -> Ints:
+    def _count(self, places: dict[str, Ints], times: Ints | int, group: Ints | int, groups: int) -> Ints:
         """Groups × the bins of every kind, side by side. Each case counts `times` times, each in the next `group`."""
         parts = [np.zeros((groups, 0), np.int64)]
         for key, bins in self._bins.items():
-            cells = group * (bins.size + 1) + np.repeat(self._bin_of_case[key][cases], times)
+            cells = group * (bins.size + 1) + np.repeat(places[key], times)
             parts.append(np.bincount(cells, minlength=groups * (bins.size + 1)).reshape(groups, -1)[:, :-1])
         return np.hstack(parts)
 

@@ -32,6 +32,7 @@ def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
         tables = {"findings": subset.findings, "scores": subset.scores}
         tables["watch"] = subset.watch.filter(pl.col("list") < MOST_LISTS)
         tables |= {f"{item}Totals": subset.totals(item) for item in ("product", "event")}
+        tables["productTotals"] = breakdowns.with_deaths(tables["productTotals"], subset.subset)
         tables |= {key: rows.filter(SUBSET=subset.subset.name) for key, (rows, _) in combined.items()}
         counted, tables["details"] = in_parallel(lambda: breakdowns.of_subset(subset, whole), subset.details)
         tables["breakdowns"], tables["productBreakdowns"] = counted
@@ -79,6 +80,7 @@ def _facts(tables: PairTables, breakdowns: Breakdowns) -> Json:
         **subset.model_dump(include={"reports", "products", "terms"}),
         **breakdowns.dates(subset),
         **tables.tallies(),
+        "classNotes": tables.class_notes(),
         "fillingStrata": capped["product"].to_list() if subset.name == ALL else [],
         "prior": prior_check(tables.run, subset),
     }

@@ -27,25 +27,25 @@ def make_page(lists: SignalLists, run: StoredRun) -> str:
     room = MOST_BYTES - _BYTES_BESIDE_TABLES
     while True:
         space = Space(max(room, 0))
-        page = _render(lists, texts | page_contents(run, lists, space))
+        page = _render(run, lists, texts | page_contents(run, lists, space))
         excess = len(page.encode()) - MOST_BYTES
         if excess < 0 or room <= 0:
             return page
         room -= space.left + excess + _BYTES_BESIDE_TABLES
 
 
-def _render(lists: SignalLists, data: dict[str, Any]) -> str:
+def _render(run: StoredRun, lists: SignalLists, data: dict[str, Any]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
     script, style = assets.bundled_script(), assets.own_file("report.css")
-    leads = lists.findings.filter("LEAD", SUBSET=ALL, STANDING="review").head(_FINDINGS_IN_PREVIEW)
+    leads = run.findings_in_focus(lists.findings).filter("LEAD", SUBSET=ALL, STANDING="review")
     return environment.from_string(assets.own_file("report.html")).render(
         policy=Markup(assets.content_policy(script, style)),
         script=Markup(script),
         style=Markup(style),
         data=_printable(data),
         data_sentence=wording.data_sentence(lists.manifest),
-        first_findings=_printable(leads.select("FINDING", "PRODUCT", "EVENT", "WHY").to_dicts()),
+        first_findings=_printable(leads.select("FINDING", "TITLE", "WHY").head(_FINDINGS_IN_PREVIEW).to_dicts()),
         program=f"{lists.manifest.program} {lists.manifest.program_version}",
     )
 

@@ -4,12 +4,13 @@ import re
 
 import polars as pl
 
-from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT
+from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.names import fold, match_names
 from vaersmine.outputs.page.packed_tables import Json, Space, shortened
 from vaersmine.phrases import UNPRINTABLE, visible
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
+from vaersmine.sources.topics import names_death, other_names
 
 _LONGEST_NAME = 200
 _SHARE = 0.15
@@ -30,7 +31,8 @@ class ItemNames:
         for item, names in (("product", _products(run)), ("event", _events(run))):
             ranked = _ranked(names, item, listed, run)
             self.packed[item] = space.fit(_shown(ranked, item), _SHARE)
-            self.held[item] = ranked.head(self.packed[item]["rows"]).with_row_index(item)
+            held = ranked.select("code", *_keys(item), "absent").head(self.packed[item]["rows"])
+            self.held[item] = held.with_row_index(item)
 
     def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows whose names the page holds, with `product` and `event` in place of the names."""
@@ -63,14 +65,33 @@ def _keys(item: str) -> list[str]:
 
 
 def _products(run: StoredRun) -> pl.DataFrame:
-    names = run.codes.products.select(*_keys("product"), absent=pl.lit(None, pl.String)).with_row_index("code")
+    # A class of one product has no rows of its own, so its name finds that product.
+    is_whole_class = pl.len().over("CLASS") == 1
+    names = run.codes.products.with_row_index("code").select(
+        "code",
+        *_keys("product"),
+        "members",
+        absent=pl.lit(None, pl.String),
+        label=pl.when(pl.col("LABEL").is_unique()).then("LABEL"),
+        also=pl.when(is_whole_class, pl.col("CLASS") != pl.col("PRODUCT")).then("CLASS"),
+    )
     return _with_left_out(names, "product", run.settings.reports.without_products)
 
 
 def _events(run: StoredRun) -> pl.DataFrame:
     events = run.codes.events.with_row_index("code")
     absent = pl.when(pl.col("EVENT").is_in(run.hidden_events)).then(pl.lit(_HIDDEN)).when(~pl.col("scored"))
-    names = events.select("code", *_keys("event"), absent=absent.then(pl.lit(_NOT_SCORED)))
+    topics = events.filter(pl.col("members").list.len() > 0, EVENT_KIND=TOPIC)["EVENT"]
+    also = {topic: "|".join(other_names(topic)) for topic in topics}
+    names = events.select(
+        "code",
+        *_keys("event"),
+        "members",
+        absent=absent.then(pl.lit(_NOT_SCORED)),
+        label=pl.lit(None, pl.String),
+        also=pl.col("EVENT").replace_strict(also, default=None, return_dtype=pl.String),
+        isDeath=pl.col("EVENT").is_in(list(filter(names_death, events["EVENT"]))),
+    )
     return _with_left_out(names, "event", run.settings.count.exclude_events)
 
 
@@ -100,9 +121,15 @@ def _shown(names: pl.DataFrame, item: str) -> pl.DataFrame:
     name, kind = _keys(item)
     is_odd = pl.col(name).str.contains(UNPRINTABLE) | (pl.col(name).str.len_chars() > _LONGEST_NAME)
     odd = names.filter(is_odd)[name].unique(maintain_order=True).to_list()
+    place_of = dict(names.with_row_index().select("code", "index").iter_rows())
+    places = pl.element().replace_strict(place_of, default=None, return_dtype=pl.UInt32).sort().cast(pl.String)
     return names.select(
+        "^isDeath$",
         text=pl.col(name).replace(odd, shown_names(odd)),
         typed=pl.when(is_odd).then(pl.col(name).replace(odd, list(map(typed_form, odd)))),
         kind=pl.when(pl.col(kind) != _PLAIN[item]).then(kind),
         absent="absent",
+        label=pl.when(~is_odd, pl.col("label") != pl.col(name)).then("label"),
+        also="also",
+        members=pl.col("members").list.eval(places).list.join(" "),
     )

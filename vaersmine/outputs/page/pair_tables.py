@@ -10,6 +10,7 @@ from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
 from vaersmine.outputs.signal_lists import SignalLists
+from vaersmine.review.decisions import with_decisions
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -17,7 +18,8 @@ from vaersmine.rundir.table_names import Table
 PAIR = ["product", "event"]
 _OF_A_FINDING = (
     *("FINDING", "LEAD", "STANDING", "WHY", "DECISION", "NOTE", "TERM_KIND", "DOUBTS", "CAUTIONS", "PASSES"),
-    *("RGPS_ONLY", "N_DIED", "N_DISTINCT", "ONSET_P", "ONSET_FROM", "ONSET_TO"),
+    *("RGPS_ONLY", "N_DIED", "N_DISTINCT", "ONSET_P", "ONSET_FROM", "ONSET_TO", "DOSE_RATIO"),
+    *("TITLE", "STORY", "FOUND_BY", "SUPPORTS", "RISING", "N_RECENT"),
 )
 
 
@@ -32,8 +34,8 @@ class PairTables:
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        rows = self.names.numbered(self._of_subset(self.lists.findings))
-        rows = rows.select(*PAIR, *(name for name in _OF_A_FINDING if name in rows.columns))
+        rows = self.names.numbered(self._in_focus)
+        rows = rows.select(*PAIR, "inFocus", *(name for name in _OF_A_FINDING if name in rows.columns))
         scores = self._listed_scores.select(*PAIR, *self.main_scores)
         return self._dated(with_rounding(rows).join(scores, on=PAIR, maintain_order="left"))
 
@@ -41,8 +43,9 @@ class PairTables:
         """What only the view of one pair shows: its other scores and, as JSON, its views and checks."""
         rows = self.listed.select(PAIR).join(self._listed_scores.drop(self.main_scores), on=PAIR, maintain_order="left")
         views = self._of_subset(self.lists.finding_views)
+        shown = [*self.main_scores, *(["E_RGPS"] if "E_RGPS" in rows.columns else [])]
         # The run's own view has the scores that the pair has anyway.
-        figures = [pl.when(pl.col("VIEW") != "run").then(name) for name in self.main_scores if name in views.columns]
+        figures = [pl.when(pl.col("VIEW") != "run").then(name) for name in shown if name in views.columns]
         views = views.select(*PAIR_KEYS, "VIEW", "TITLE", "HOLDS", *figures)
         for name, table in (("views", views), ("checks", self._of_subset(self.lists.finding_checks))):
             parts = with_rounding(self.names.numbered(table))
@@ -56,9 +59,9 @@ class PairTables:
         """`list` is a place among the watch lists, which take turns so that a cut leaves each its strongest rows."""
         if self.lists.watch is None:
             return self.findings.clear().with_columns(list=0)
-        rows = self.names.numbered(self._of_subset(self.lists.watch))
+        rows = self.names.numbered(self._of_subset(with_decisions(self.lists.watch, self.run)))
         place = pl.col("WATCH").cast(pl.Enum(watch_names(self.lists))).to_physical()
-        rows = with_rounding(rows.select(*PAIR, *self.main_scores, list=place))
+        rows = with_rounding(rows.select(*PAIR, *self.main_scores, "DECISION", "NOTE", list=place))
         return self._with_standing(rows).sort(pl.int_range(pl.len()).over("list"), maintain_order=True)
 
     @cached_property
@@ -100,14 +103,25 @@ class PairTables:
 
     def tallies(self) -> Json:
         """Of all the candidates, whether or not the page has room for them."""
-        rows = self._of_subset(self.lists.findings)
-        leads = rows.group_by("FINDING").agg(pl.first("STANDING"), pairs=pl.len())
-        by_standing = leads.group_by("STANDING").agg(pl.sum("pairs"), findings=pl.len()).sort("STANDING")
+        rows = self._in_focus
+        leads = rows.group_by("FINDING").agg(pl.first("STANDING", "inFocus"), pairs=pl.len())
+        by_standing = leads.group_by("STANDING").agg(pl.sum("pairs", "inFocus"), findings=pl.len()).sort("STANDING")
         return {
             "standings": by_standing.rows_by_key("STANDING", named=True, unique=True),
             "signals": int(rows["PASSES"].sum()),
             "adjustedOnly": int(rows.get_column("RGPS_ONLY", default=pl.Series([0])).sum()),
+            "foundBy": dict(rows["FOUND_BY"].value_counts().sort("FOUND_BY").iter_rows()),
         }
+
+    def class_notes(self) -> Json:
+        """What holds for all the findings of a class, by the number of each of its products."""
+        notes = self._of_subset(self.lists.class_notes).join(self.run.codes.products, "CLASS")
+        notes = notes.join(self.names.held["product"], ["PRODUCT", "PRODUCT_KIND"]).sort("product")
+        return dict(notes.select(pl.col("product").cast(pl.String), "NOTE").iter_rows())
+
+    @cached_property
+    def _in_focus(self) -> pl.DataFrame:
+        return self._of_subset(self.lists.findings).with_columns(inFocus=self.run.is_in_focus.any().over("FINDING"))
 
     @property
     def _stored_scores(self) -> pl.LazyFrame:
@@ -124,12 +138,12 @@ class PairTables:
         return rows.filter(SUBSET=self.subset.name).drop("SUBSET")
 
     def _with_standing(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.join(self.findings.select(*PAIR, "STANDING"), on=PAIR, how="left", maintain_order="left")
+        return self._dated(rows.join(self.findings.select(*PAIR, "STANDING"), PAIR, "left", maintain_order="left"))
 
     def _dated(self, rows: pl.DataFrame) -> pl.DataFrame:
         if not self.run.settings.count.over_time or self.subset.name != ALL:
             return rows
-        return rows.join(first_signals(self.lists, self.names), on=PAIR, how="left", maintain_order="left")
+        return rows.join(_first_signals(self.lists, self.names), on=PAIR, how="left", maintain_order="left")
 
 
 def watch_names(lists: SignalLists) -> list[str]:
@@ -138,6 +152,6 @@ def watch_names(lists: SignalLists) -> list[str]:
     return list(dict.fromkeys([*lists.settings.report.watch, *stored]))
 
 
-def first_signals(lists: SignalLists, names: ItemNames) -> pl.DataFrame:
+def _first_signals(lists: SignalLists, names: ItemNames) -> pl.DataFrame:
     dated = lists.signals.drop_nulls("FIRST_SIGNAL").select(*PAIR_KEYS, "FIRST_SIGNAL")
     return names.numbered(dated.unique(PAIR_KEYS, keep="first", maintain_order=True))

@@ -6,7 +6,7 @@ import polars as pl
 
 from vaersmine.columns import PAIR_KEYS
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
-from vaersmine.outputs.page.pair_tables import PAIR, PairTables, first_signals
+from vaersmine.outputs.page.pair_tables import PAIR, PairTables
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
 from vaersmine.rundir.table_names import Table
 
@@ -23,15 +23,18 @@ class Periods:
 
     @property
     def shown(self) -> Json:
-        ends = [str(period.period_end) for period in self._drawn]
-        return {"ends": ends, "step": self._step, "unit": self._whole.run.settings.count.over_time}
+        run = self._whole.run
+        return {
+            "ends": [str(period.period_end) for period in self._drawn],
+            "firstEnd": str(run.manifest.counted.periods[0].period_end),
+            "step": self._step,
+            "unit": run.settings.count.over_time,
+        }
 
     def earlier_signals(self) -> pl.DataFrame:
         """The pairs that passed the rule in some period, and do not now."""
-        whole = self._whole
-        ever = first_signals(whole.lists, whole.names)
-        gone = ever.join(whole.findings.filter("PASSES"), on=PAIR, how="anti", maintain_order="left")
-        return whole.scores.join(gone, on=PAIR, maintain_order="left")
+        ever = self._whole.scores.drop_nulls("FIRST_SIGNAL")
+        return ever.join(self._whole.findings.filter("PASSES"), on=PAIR, how="anti", maintain_order="left")
 
     def points(self) -> pl.DataFrame:
         """A row for each period of each followed pair. The watched pairs come first, since someone asked for them."""

@@ -1,4 +1,4 @@
-"""The bins in which the page counts reports: by onset, by age and sex, and by time of receipt."""
+"""The bins in which the page counts reports: by onset, by dose, by age and sex, and by time of receipt."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from vaersmine.outputs.page.packed_tables import Json
+from vaersmine.review.population import FIRST_DOSE
 from vaersmine.sources.source import Words
 
 FIELDS = ("onset_days", "age", "sex", "received")
@@ -21,12 +22,15 @@ class Bins(NamedTuple):
     shown: Json
 
 
-def report_bins(fields: pl.DataFrame, words: Words) -> dict[str, Bins]:
+def report_bins(fields: pl.DataFrame, words: Words, has_doses: bool) -> dict[str, Bins]:
     """Those for which some report has a value. A field that the source lacks is all null."""
     known = {column.name for column in fields if column.null_count() < len(column)}
     bins = {}
     if "onset_days" in known:
         bins["onset"] = _onset(words)
+    if has_doses:
+        place = pl.col("dose") - FIRST_DOSE
+        bins["dose"] = Bins(place, 2, {"labels": ["First", "Later"], "axis": "Dose"})
     if {"age", "sex"} & known:
         bins["people"] = _people()
     if "received" in known:

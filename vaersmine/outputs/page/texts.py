@@ -29,6 +29,8 @@ def page_texts(run: StoredRun, lists: SignalLists) -> Json:
         "words": {"source": words.source, "product": words.product, "products": f"{words.product}s"},
         "notProof": columns.NOT_PROOF,
         "notRates": _NOT_RATES,
+        "focus": listed(run.settings.report.focus) if run.settings.report.focus else None,
+        "onsetsStandOutBelow": columns.ONSETS_STAND_OUT_BELOW,
         "rule": run.settings.report.rule,
         "strength": columns.strength_column(run.score_columns),
         "hasSerious": "serious" in run.report_fields,

@@ -7,8 +7,8 @@ const FORMULA_START = /^(\s*[=+\-@＝＋－＠]|\t)/;
 const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel misreads accents.
 const MARGIN = 20;
 
-function save(title, extension, type, text) {
-  const name = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["findings"];
+function save(fileName, extension, type, text) {
+  const name = fileName.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["findings"];
   const href = URL.createObjectURL(new Blob([text], { type }));
   html("a", { href, download: `${name.join("-").slice(0, 80)}.${extension}` }).click();
 }
@@ -20,14 +20,16 @@ function csvCell(value) {
 }
 
 // The caption follows the rows, so that the header stays the first line.
-export function saveCsv(caption, records) {
+export function saveCsv({ title, remarks, fileName }, records) {
   const names = [...new Set(records.flatMap(Object.keys))];
   const rows = [names, ...records.map((record) => names.map((name) => record[name]))];
-  const text = [...rows, [], ...caption.map((line) => [line])].map((row) => `${row.map(csvCell).join(",")}\r\n`);
-  save(caption[0], "csv", "text/csv", BYTE_ORDER_MARK + text.join(""));
+  const text = [...rows, [], ...[title, ...remarks].map((line) => [line])].map(
+    (row) => `${row.map(csvCell).join(",")}\r\n`,
+  );
+  save(fileName, "csv", "text/csv", BYTE_ORDER_MARK + text.join(""));
 }
 
-export function savePlot([title, ...remarks], strips, width) {
+export function savePlot({ title, remarks, fileName }, strips, width) {
   const text = (words, style) => {
     const rows = words.flatMap((line) => wrapped(line, width * 0.9));
     return drawing(width, (rows.length + 0.5) * LINE_HEIGHT, lines(rows, 0, LINE_HEIGHT, style));
@@ -41,5 +43,5 @@ export function savePlot([title, ...remarks], strips, width) {
   }
   const paper = svg("rect", { width: "100%", height: "100%", fill: "white" });
   const picture = drawing(width + 2 * MARGIN, bottom + MARGIN, svg("title", {}, title), paper, parts);
-  save(title, "svg", "image/svg+xml", new XMLSerializer().serializeToString(picture));
+  save(fileName, "svg", "image/svg+xml", new XMLSerializer().serializeToString(picture));
 }

@@ -20,11 +20,12 @@ async function show() {
   const [whole, subset] = await Promise.all([run.subsets[0], record ?? run.subsets[0]].map(openSubset));
   if (address !== location.hash) return false;
 
-  const { title, heading, content } = chooseView(subset, state, whole);
+  const { title, heading, content, style } = chooseView(subset, state, whole);
   const lost = state.subset && !record && `This page has no subset “${state.subset}”, so it shows all reports.`;
   const banner =
     lost || (!subset.isWhole && [`Subset “${subset.name}”: only reports where `, html("code", {}, subset.condition)]);
   fill(main, banner && html("p", { class: "banner" }, banner), html("h1", { tabindex: -1 }, heading ?? title), content);
+  main.className = style ?? "";
   fill(menu, menuLinks(state));
   fill(dates, dataLine(subset));
   document.title = `${title} · ${run.title}`;
@@ -45,7 +46,8 @@ function onPick() {
   history.pushState(
     null,
     "",
-    addressWith({ subset: picker.selectedIndex > 0 && run.subsets[picker.selectedIndex].name }),
+    // Each subset numbers its own findings.
+    addressWith({ subset: picker.selectedIndex > 0 && run.subsets[picker.selectedIndex].name, finding: null }),
   );
   show();
 }

@@ -10,6 +10,7 @@ import { eventsView, productsView } from "./views/index.js";
 import { itemView } from "./views/item.js";
 import { pairView } from "./views/pair.js";
 import { searchView } from "./views/search.js";
+import { storyView } from "./views/story.js";
 import { tablesView } from "./views/tables.js";
 import { watchView } from "./views/watch.js";
 
@@ -23,7 +24,7 @@ const MENU = [
 ].filter(Boolean);
 
 function menuEntry(state) {
-  if (state.search?.trim() || state.product || state.event) return null;
+  if (state.search?.trim() || state.product || state.event || state.finding) return null;
   return MENU.find(({ view }) => view === state.view) ?? MENU[0];
 }
 
@@ -31,8 +32,9 @@ export function chooseView(subset, state, whole) {
   const entry = menuEntry(state);
   if (entry) return entry.draw(subset, state, whole);
   if (state.search) return searchView(subset, state.search);
+  if (state.finding) return storyView(subset, Number(state.finding));
   const asked = ["product", "event"].filter((item) => state[item]);
-  const chosen = asked.map((item) => names[item].byLabel.get(state[item]));
+  const chosen = asked.map((item) => names[item].byKey.get(state[item]));
   // A link may be typed by hand, or come from another week's page.
   if (chosen.includes(undefined)) return searchView(subset, asked.map((item) => state[item]).join(" "));
   return chosen.length === 2 ? pairView(subset, ...chosen) : itemView(subset, ...chosen);

@@ -28,7 +28,8 @@ export const pairName = (row) => `${eventOf(row).label} with ${productOf(row).la
 export function standingOf(row) {
   if (row.STANDING) return STANDINGS.get(row.STANDING).title;
   if (eventOf(row).absent) return "Hidden";
-  return row.N ? "No signal" : "Never reported";
+  if (row.FIRST_SIGNAL) return "Earlier signal";
+  return row.N ? "No signal" : row.N === null ? "Few or none" : "Never reported";
 }
 
 export const standingRank = (row) => (row.STANDING ? [...STANDINGS.keys()].indexOf(row.STANDING) : STANDINGS.size);
@@ -42,8 +43,19 @@ export function dataLine(subset) {
 }
 
 // What goes with every plot and download.
-export const captionOf = (subset, title, ...cautions) =>
-  [title, dataLine(subset), ...cautions, run.notProof].filter(Boolean);
+export const captionOf = (subset, title, ...cautions) => ({
+  title,
+  remarks: [dataLine(subset), ...cautions, run.notProof].filter(Boolean),
+  fileName: subset.isWhole ? title : `${subset.name.slice(0, 30)} ${title}`,
+});
+
+// Nothing is known of the time before the first period that was scored.
+export const wasSignalFromStart = (row) => row.FIRST_SIGNAL <= run.periods.firstEnd;
+
+export const firstSignalLine = (row) =>
+  wasSignalFromStart(row)
+    ? `Already a signal in the first period scored, to ${day(row.FIRST_SIGNAL)}`
+    : `First a signal in the period to ${day(row.FIRST_SIGNAL)}`;
 
 export const leftOutLine = (table, what) =>
   table.leftOut > 0 &&

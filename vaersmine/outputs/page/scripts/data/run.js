@@ -4,16 +4,25 @@ import { openTable } from "./table.js";
 
 export const run = JSON.parse(document.getElementById("data").textContent);
 
+// These say in their names what they are.
+export const isBuiltIn = (name) => name.kind === "class" || name.kind === "topic";
+
+// A name's `key` is as in the files, and stands in the address. Its `label` is for the reader.
 async function openNames(item) {
   const table = await openTable(run.names[item]);
-  const all = table
-    .rows()
-    .map((row, id) => ({ ...row, id, item, label: row.kind ? `${row.text} [${row.kind}]` : row.text }));
-  return { all, leftOut: table.leftOut, byLabel: new Map(all.map((name) => [name.label, name])) };
+  const all = table.rows().map((row, id) => {
+    const ending = row.kind && !isBuiltIn(row) ? ` [${row.kind}]` : "";
+    const members = row.members ? row.members.split(" ").map(Number) : [];
+    return { ...row, id, item, members, key: row.text + ending, label: (row.label ?? row.text) + ending };
+  });
+  return { all, leftOut: table.leftOut, byKey: new Map(all.map((name) => [name.key, name])) };
 }
 
 // In every table, `product` and `event` are places in these lists.
 export const names = { product: await openNames("product"), event: await openNames("event") };
+
+export const membersOf = (name) => name.members.map((id) => names[name.item].all[id]).filter(Boolean);
+export const groupsOf = (name) => names[name.item].all.filter(({ members }) => members.includes(name.id));
 
 export const productOf = (row) => names.product.all[row.product];
 export const eventOf = (row) => names.event.all[row.event];

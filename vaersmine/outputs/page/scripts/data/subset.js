@@ -25,3 +25,8 @@ export function findPairs(subset, products, events) {
   }
   return [...pairs.values()];
 }
+
+// Each finding's rows, its lead first.
+export const storiesOf = (subset) => Map.groupBy(subset.findings.rows(), (row) => row.FINDING);
+
+export const totalsOf = (subset, name) => subset[`${name.item}Totals`].rows().find((row) => row[name.item] === name.id);

@@ -14,6 +14,6 @@ export function barFigure(caption, plot) {
     ...series.map((one) => column(one, whole)),
     ...(comparison ? [column(comparison, score)] : []),
   ];
-  const numbers = folded("The numbers", plainTable(caption[0], columns, [...labels.keys()]));
+  const numbers = folded("The numbers", plainTable(caption.title, columns, [...labels.keys()]));
   return figure({ caption, numbers, draw: (width) => bars(plot, width) });
 }

@@ -13,11 +13,16 @@ const plotWidth = () => Math.max(LEAST_WIDTH, document.querySelector("main").cli
 // `draw(width, count)` gives the plot as strips, one under the other, between which a sheet of paper may end.
 // With `paging`, it draws the first `count` rows.
 export function figure({ caption, draw, paging, numbers }) {
-  const [title, ...remarks] = caption;
+  const { title, remarks } = caption;
   const plot = html("div", { class: "plot", role: "img", "aria-label": title });
   let count;
-  const redraw = (width = plotWidth()) => fill(plot, draw(width, count));
-  plot.addEventListener("redraw", ({ detail }) => redraw(detail));
+
+  // On paper, a long plot's legend and axis stand at the top of each sheet.
+  function redraw(width = plotWidth()) {
+    const strips = draw(width, count);
+    fill(plot, paging && html("div", { class: "plot-head" }, strips.splice(0, 2)), strips);
+  }
+  plot.addEventListener("redraw", ({ detail }) => redraw(detail ?? undefined));
 
   function drawFirst(rows) {
     count = rows;
@@ -26,7 +31,7 @@ export function figure({ caption, draw, paging, numbers }) {
 
   function save() {
     const cut = count < paging?.total ? [`The first ${count} of ${paging.total}.`] : [];
-    savePlot([title, ...cut, ...remarks], draw(SAVED_WIDTH, count), SAVED_WIDTH);
+    savePlot({ ...caption, remarks: [...cut, ...remarks] }, draw(SAVED_WIDTH, count), SAVED_WIDTH);
   }
 
   const controls = paging ? paged({ ...paging, draw: drawFirst }).controls : redraw();
@@ -40,9 +45,8 @@ export function figure({ caption, draw, paging, numbers }) {
   );
 }
 
-function redrawPlots(width) {
-  for (const plot of document.querySelectorAll(".plot"))
-    plot.dispatchEvent(new CustomEvent("redraw", { detail: width }));
+export function redrawPlots(width, within = document) {
+  for (const plot of within.querySelectorAll(".plot")) plot.dispatchEvent(new CustomEvent("redraw", { detail: width }));
 }
 
 export function keepPlotsFitted() {

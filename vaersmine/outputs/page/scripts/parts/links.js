@@ -5,9 +5,11 @@ import { eventOf, productOf } from "../data/run.js";
 import { html } from "../dom.js";
 
 export const link = (state, ...children) => html("a", { href: addressOf(state) }, children);
-export const nameLink = (name, text = name.label) => link({ [name.item]: name.label }, text);
-const pairState = (row) => ({ product: productOf(row).label, event: eventOf(row).label });
+export const nameLink = (name, text = name.label) => link({ [name.item]: name.key }, text);
+export const pairState = (row) => ({ product: productOf(row).key, event: eventOf(row).key });
 export const pairLink = (row, ...children) => link(pairState(row), children);
+
+export const storyLink = (row, ...children) => link({ finding: row.FINDING }, children);
 
 export const pairTitle = (row) => [eventOf(row).label, " ", html("span", {}, `with ${productOf(row).label}`)];
 export const pairHeading = (row) => html("h3", {}, pairLink(row, pairTitle(row)));

@@ -12,6 +12,7 @@ const MOST_COLUMNS_ACROSS = 9;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 // A column has a `title`, the `value` to sort by, and what to `show`. `detail` is a second line of its heading.
+// `saved` gives its cells in a file, by their headings, where that is not just its value.
 export const textColumn = (title, value, show = value) => ({ title, value, show, style: "text" });
 export const nameColumn = (...parts) => ({ ...textColumn(...parts), style: "text name" });
 export const countColumn = (title, key) => ({ title, value: (row) => row[key], show: (row) => whole(row[key]) });
@@ -54,8 +55,11 @@ function sorted(rows, { value }, descending) {
   return known.concat(rows.filter((row) => !isKnown(value(row))));
 }
 
-// `record` gives a row as it is saved.
-export function table({ id, caption, columns, rows, record, first = 25, none = "None." }) {
+export const savedRow = (columns, row) =>
+  Object.assign({}, ...columns.map((column) => column.saved?.(row) ?? { [column.title]: column.value(row) }));
+
+// `onOrder` is given the rows whenever their order is settled.
+export function table({ id, caption, columns, rows, onOrder, first = 25, none = "None." }) {
   if (!rows.length) return note(none);
   const body = html("tbody", {});
 
@@ -79,7 +83,9 @@ export function table({ id, caption, columns, rows, record, first = 25, none = "
   function draw(count) {
     const { by, direction } = order();
     for (const [at, cell] of headings.entries()) cell.ariaSort = columns[at] === by ? direction : null;
-    const shown = ordered().slice(0, count);
+    const all = ordered();
+    onOrder?.(all);
+    const shown = all.slice(0, count);
     fill(
       body,
       shown.map((row) => bodyRow(columns, row)),
@@ -88,11 +94,19 @@ export function table({ id, caption, columns, rows, record, first = 25, none = "
   }
 
   const headings = columns.map((column) => {
-    const control = button(heading(column), () => sortBy(column));
-    return html("th", { scope: "col", class: alignment(column) }, control);
+    const sortsBy = column.sortsBy && html("small", {}, ` sorts by ${column.sortsBy}`);
+    const control = button([heading(column), sortsBy], () => sortBy(column));
+    // A browser leaves a button blank where it repeats the headings on a later sheet.
+    const onPaper = html("div", { class: "print-only" }, heading(column));
+    return html("th", { scope: "col", class: alignment(column) }, control, onPaper);
   });
   const { controls, redraw } = paged({ id, total: rows.length, first, draw });
-  const download = button("Save as CSV", () => saveCsv(caption, ordered().map(record)));
+  const download = button("Save as CSV", () =>
+    saveCsv(
+      caption,
+      ordered().map((row) => savedRow(columns, row)),
+    ),
+  );
   const tools = html("p", { class: "tools" }, controls, download);
-  return html("div", { class: "sortable", id }, frame(caption[0], headings, body), tools);
+  return html("div", { class: "sortable", id }, frame(caption.title, headings, body), tools);
 }

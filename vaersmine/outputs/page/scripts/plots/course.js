@@ -11,7 +11,7 @@ const LABEL_WIDTH = 90;
 const MOST_MARKERS = 40;
 
 // `ends` are the periods' last days, and each row's `period` is a place among them.
-export function course({ rows, ends, measures, firstSignal }, width) {
+export function course({ rows, ends, measures, firstSignal, flagText }, width) {
   const y = measureScale(measures, rows, [BASE, TOP]);
   const first = rows[0].period;
   const shown = ends.slice(first);
@@ -48,7 +48,7 @@ export function course({ rows, ends, measures, firstSignal }, width) {
         ends.findIndex((end) => end >= firstSignal),
       ),
     );
-    const label = tickLabel("First a signal", at, TOP - 10, at > width / 2 ? "end" : "start");
+    const label = tickLabel(flagText, at, TOP - 10, at > width / 2 ? "end" : "start");
     return [line(at, TOP - 6, at, BASE, { stroke: COLOURS.ink }), label];
   }
 

@@ -1,4 +1,4 @@
-// Finding names by what the reader types. This follows vocabulary/name_search.py, whose spelling rules come with the data.
+// Finding names by what the reader types. This follows names.py, whose spelling rules come with the data.
 
 import { run } from "../data/run.js";
 
@@ -34,9 +34,11 @@ function holds(name, wanted) {
   return name.spaced.includes(wanted.spaced) || name.spaced.split(" ").some(fromWord);
 }
 
+// A name is found by its text in the data, its label, and what it is `also` called.
 export class NameSearch {
   constructor(names) {
-    this.entries = names.map((name) => ({ name, ...formsOf(name.text) }));
+    const textsOf = ({ text, label = text, also }) => [...new Set([text, label, ...(also?.split("|") ?? [])])];
+    this.entries = names.flatMap((name) => textsOf(name).map((text) => ({ name, text, ...formsOf(text) })));
   }
 
   // The names that hold the text, and those among them that are just that text.
@@ -46,6 +48,7 @@ export class NameSearch {
     const isSame = (name, wanted) => wanted.letters && name.letters === wanted.letters;
     const holding = this.entries.filter((entry) => entry.folded.includes(folded) || inAnySpelling(entry, holds));
     const exact = holding.filter((entry) => entry.folded === folded || inAnySpelling(entry, isSame));
-    return { holding: holding.map(({ name }) => name), exact: exact.map(({ name }) => name) };
+    const namesOf = (entries) => [...new Set(entries.map(({ name }) => name))];
+    return { holding: namesOf(holding), exact: namesOf(exact) };
   }
 }

@@ -29,7 +29,7 @@ function likeness(a, b) {
 export function nearNames(search, typed) {
   const text = plainWords(typed);
   const count = text.split(" ").length;
-  const rated = search.entries.map(({ name, spellings: [{ spaced }] }) => {
+  const rated = search.entries.map(({ text: name, spellings: [{ spaced }] }) => {
     const parts = spaced.split(" ").map((_, at, words) => words.slice(at, at + count).join(" "));
     return {
       name,

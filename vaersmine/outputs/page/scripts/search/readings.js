@@ -1,10 +1,11 @@
 // The ways to read what was typed: as one name, or as a product and an event in either order.
 
-import { names, run } from "../data/run.js";
+import { isBuiltIn, membersOf, names, run } from "../data/run.js";
 import { NameSearch } from "./name_search.js";
 import { nearNames } from "./near_names.js";
 
 const MOST_WORDS = 30;
+const MOST_WORDS_RETRIED = 6;
 const MOST_SUGGESTIONS = 5;
 const LINKING_WORD = /^(with|and|after|×) /i;
 
@@ -18,12 +19,20 @@ function searchOf(item) {
 
 const wordsOf = (typed) => typed.trim().split(/\s+/).slice(0, MOST_WORDS);
 
-// Exact names come first. If no name holds the text, its words may come in any order.
-export function namesFor(item, typed) {
+// The names that are just the text, and those that hold it or, failing that, its words in any order.
+// The members of an exact class or topic go with it.
+function find(item, typed) {
   const { exact, holding } = searchOf(item).find(typed);
-  if (holding.length) return [...new Set([...exact, ...holding])];
-  const [first, ...others] = wordsOf(typed).map((word) => new Set(searchOf(item).find(word).holding));
-  return [...first].filter((name) => others.every((found) => found.has(name)));
+  if (holding.length) {
+    const members = item === "list" ? [] : exact.filter(isBuiltIn).flatMap(membersOf);
+    return { exact, holding: [...new Set([...exact, ...members, ...holding])] };
+  }
+  let found = lists[item];
+  for (const word of wordsOf(typed)) {
+    const withWord = new Set(found.length ? searchOf(item).find(word).holding : []);
+    found = found.filter((name) => withWord.has(name));
+  }
+  return { exact, holding: found };
 }
 
 function splits(typed) {
@@ -43,18 +52,45 @@ function splits(typed) {
   });
 }
 
-export const pairReadings = (typed) =>
-  splits(typed)
-    .map(({ product, event }) => ({
-      products: searchOf("product").find(product),
-      events: searchOf("event").find(event),
-    }))
-    .filter(({ products, events }) => products.holding.length && events.holding.length);
+// Where the whole text is a name, as "hep b" is, its last letters are no event unless they are all of one.
+function pairReadings(typed, isOneName) {
+  const readings = splits(typed).flatMap(({ product, event }) => {
+    const products = find("product", product);
+    return products.holding.length ? [{ products, events: find("event", event) }] : [];
+  });
+  const exactness = ({ products, events }) => 2 * Boolean(events.exact.length) + Boolean(products.exact.length);
+  return readings
+    .filter(({ events }) => (isOneName ? events.exact : events.holding).length)
+    .sort((a, b) => exactness(b) - exactness(a));
+}
+
+function matches(typed) {
+  const [products, events, watchLists] = ["product", "event", "list"].map((item) => find(item, typed).holding);
+  const readings = pairReadings(typed, products.length + events.length > 0);
+  const isEmpty = [products, events, watchLists, readings].every((found) => !found.length);
+  return isEmpty ? null : { products, events, watchLists, readings };
+}
+
+// What the text finds. Failing that, what it finds without the words that are `dropped`.
+export function readSearch(typed) {
+  const whole = matches(typed);
+  if (whole) return { ...whole, dropped: [] };
+  const words = wordsOf(typed);
+  const unknown = words.filter((word) => !matches(word));
+  const choices = unknown.length ? [unknown] : words.length <= MOST_WORDS_RETRIED ? words.map((word) => [word]) : [];
+  const tries = choices.flatMap((dropped) => {
+    const rest = words.filter((word) => !dropped.includes(word));
+    const found = rest.length > 0 && matches(rest.join(" "));
+    return found ? [{ ...found, dropped }] : [];
+  });
+  const isExact = ({ readings }) => readings[0]?.events.exact.length;
+  return tries.find(isExact) ?? tries.find(({ readings }) => readings.length) ?? tries[0];
+}
 
 // Texts to search for instead. Where one part of the text is a name, that part stays.
 export function suggestionsFor(typed) {
   const near = (item, text, kept = "") =>
-    nearNames(searchOf(item), text).map(({ name, likeness }) => ({ text: `${kept} ${name.text}`.trim(), likeness }));
+    nearNames(searchOf(item), text).map(({ name, likeness }) => ({ text: `${kept} ${name}`.trim(), likeness }));
   const mended = (split, kept, item) =>
     searchOf(kept).find(split[kept]).holding.length ? near(item, split[item], split[kept]) : [];
   const found = [

@@ -1,112 +1,113 @@
-// The opening view: what the data are, and the ranked findings with their reasons.
+// The opening view: the ranked findings with their reasons, and then where they come from.
 
-import { eventOf, productOf, run } from "../data/run.js";
+import { eventOf, isBuiltIn, productOf, run } from "../data/run.js";
+import { storiesOf } from "../data/subset.js";
 import { button, html, note, paragraph, separated } from "../dom.js";
 import { saveCsv } from "../download.js";
-import { counted, sum, whole } from "../format.js";
-import { link, pairHeading, pairLink, tabs } from "../parts/links.js";
+import { counted, listed, sum, whole } from "../format.js";
+import { link, pairLink, storyLink, tabs } from "../parts/links.js";
 import { pagedList } from "../parts/paged.js";
-import { pairRecord, standingBadge } from "../parts/pair_table.js";
-import { captionOf, dataLine, pairName, STANDINGS } from "../wording.js";
+import { pairColumns, risingBadge, standingBadge } from "../parts/pair_table.js";
+import { savedRow } from "../parts/table.js";
+import { classNoteOf } from "../verdicts.js";
+import { captionOf, dataLine, STANDINGS } from "../wording.js";
 
 const FIRST_FINDINGS = 25;
-const MOST_COMPANIONS = 4;
+const MOST_COMPANIONS = 3;
 
-// Each finding's rows, its lead first.
-function groupFindings(rows) {
-  const findings = new Map(rows.map((row) => [row.FINDING, []]));
-  for (const row of rows) findings.get(row.FINDING).push(row);
-  return [...findings.values()];
-}
-
-// What sets a pair apart from the lead of its finding.
-function companionName(row, lead) {
-  if (row.product === lead.product) return eventOf(row).label;
-  return row.event === lead.event ? `with ${productOf(row).label}` : pairName(row);
-}
-
-// One of another standing says so, or a doubted bystander would look like a suspect.
-function companion(row, lead) {
-  const name = pairLink(row, companionName(row, lead));
-  return row.STANDING === lead.STANDING ? name : html("span", {}, name, " ", standingBadge(row));
-}
-
-function findingItem([lead, ...others]) {
-  const shown = others.slice(0, MOST_COMPANIONS).map((row) => companion(row, lead));
-  const rest = others.length - shown.length;
-  return [
-    html("span", { class: "rank" }, whole(lead.FINDING)),
-    pairHeading(lead),
-    paragraph(lead.WHY),
-    others.length > 0 &&
-      note("Largely the same reports: ", separated(shown, "; "), rest > 0 && `; and ${whole(rest)} more`, "."),
+// The finding's other terms, or its other products, each by its first pair.
+function companions(opening, nameOf, [lead, ...others]) {
+  const own = others.filter((row) => nameOf(row) !== nameOf(lead) && !isBuiltIn(nameOf(row)));
+  const rows = [...Map.groupBy(own, nameOf).values()].map(([first]) => first);
+  // One of another standing says so, or a doubted bystander would look like a suspect.
+  const companion = (row) => [
+    pairLink(row, nameOf(row).label),
+    row.STANDING !== lead.STANDING && [" ", standingBadge(row)],
   ];
-}
-
-function overview(subset) {
-  const tallies = Object.values(subset.standings);
-  const [pairs, findings] = ["pairs", "findings"].map((key) => sum(tallies.map((tally) => tally[key])));
-  const { product, products } = run.words;
-  const compared = `They name ${counted(subset.products, product, products)} and ${counted(subset.terms, "event")}.`;
-  if (!pairs) return `${compared} No signals: no pair of a ${product} and an event meets this analysis’s criteria.`;
-  const adjusted = pairs - subset.signals;
-  const found = adjusted
-    ? `: ${counted(subset.signals, "signal")}, and ${whole(adjusted)} found only once other ${products} are allowed for`
-    : ` as ${pairs === 1 ? "a signal" : "signals"}`;
+  const rest = rows.length > MOST_COMPANIONS && `; and ${whole(rows.length - MOST_COMPANIONS)} more`;
   return (
-    `${compared} ${counted(pairs, "pair")} of a ${product} and an event ${pairs === 1 ? "stands" : "stand"} out${found}. ` +
-    `Pairs that share their reports are taken together, which gives ${counted(findings, "finding")}.`
+    rows.length > 0 && [`${opening}: `, separated(rows.slice(0, MOST_COMPANIONS).map(companion), "; "), rest, ". "]
   );
 }
 
-function standingTabs(subset, chosen) {
-  const entries = [...STANDINGS].map(([standing, { title }]) => ({
-    state: { standing },
-    title: [title, " ", html("b", {}, whole(subset.standings[standing]?.findings ?? 0))],
-  }));
-  return tabs("Kinds of finding", entries, entries[[...STANDINGS.keys()].indexOf(chosen)]);
+const findingItem = (rows) => [
+  html("span", { class: "rank" }, whole(rows[0].FINDING)),
+  html("h3", {}, storyLink(rows[0], rows[0].TITLE), risingBadge(rows)),
+  paragraph(rows[0].WHY),
+  note(companions("Other terms", eventOf, rows), companions(`Other ${run.words.products}`, productOf, rows)),
+];
+
+function origins(subset) {
+  const { product, products } = run.words;
+  const named = `The reports name ${counted(subset.products, product, products)} and ${counted(subset.terms, "event")}.`;
+  const findings = sum(Object.values(subset.standings).map((tally) => tally.findings));
+  if (!findings) return `${named} No signals: no pair of a ${product} and an event meets this analysis’s criteria.`;
+  const { rule, rgps, pattern } = subset.foundBy;
+  const ways = [
+    rule && counted(rule, "signal"),
+    rgps && `${counted(rgps, "pair")} found only once other ${products} are allowed for`,
+    pattern && `${counted(pattern, "pair")} found by a pattern of dose and onset`,
+  ];
+  return `${named} Of ${listed(ways.filter(Boolean))}, those that tell one story are taken together, which gives ${counted(findings, "finding")}.`;
 }
 
-function rankedList(subset, standing) {
-  const findings = groupFindings(subset.findings.rows()).filter(([lead]) => lead.STANDING === standing);
-  const leftOut = (subset.standings[standing]?.findings ?? 0) - findings.length;
+function saveFindings(caption, findings) {
+  const columns = pairColumns();
+  const record = (row) => ({
+    Finding: row.FINDING,
+    Title: row.TITLE,
+    ...savedRow(columns, row),
+    Rising: row.RISING ? "Rising" : "",
+    Reason: row.WHY,
+  });
+  saveCsv(caption, findings.flat().map(record));
+}
+
+function rankedList(subset, standing, total, inFocus) {
+  const isShown = ([lead]) => lead.STANDING === standing && (lead.inFocus || !inFocus);
+  const findings = [...storiesOf(subset).values()].filter(isShown);
+  const leftOut = total - findings.length;
   const cut = leftOut > 0 && `${counted(leftOut, "finding")} of this kind did not fit on this page.`;
   if (!findings.length) return note(cut || "There are no findings of this kind.");
-  const caption = captionOf(subset, `Findings: ${STANDINGS.get(standing).title.toLowerCase()}`, cut);
-  const records = () => findings.flat().map((row) => pairRecord(subset, row));
-  const tools = button("Save as CSV", () => saveCsv(caption, records()));
+  const classNotes = [...new Set(findings.map(([lead]) => classNoteOf(subset, lead)))];
+  const title = `Findings: ${STANDINGS.get(standing).title.toLowerCase()}`;
+  const caption = captionOf(subset, title, inFocus && `In focus: ${run.focus}.`, cut, ...classNotes);
+  const tools = button("Save as CSV", () => saveFindings(caption, findings));
+  const list = { id: "findings", items: findings, first: FIRST_FINDINGS, draw: findingItem, style: "pairs ranked" };
+  return [pagedList({ ...list, tools }), note(cut), classNotes.map((text) => note(text))];
+}
+
+function limitsLinks() {
+  const warnings = run.about.warnings.length;
+  const unrun = run.checks.filter((check) => check.NOT_RUN).length;
   return [
-    pagedList({
-      id: "findings",
-      items: findings,
-      first: FIRST_FINDINGS,
-      draw: findingItem,
-      style: "pairs ranked",
-      tools,
-    }),
-    note(cut),
+    warnings > 0 && [" This analysis gave ", link({ view: "about" }, counted(warnings, "warning")), "."],
+    unrun > 0 && [" ", link({ view: "about" }, `${unrun} of the ${run.checks.length} checks`), " could not be run."],
   ];
 }
 
 export function findingsView(subset, state) {
   const standing = STANDINGS.has(state.standing) ? state.standing : "review";
-  const warnings = run.about.warnings.length;
-  const unrun = run.checks.filter((check) => check.NOT_RUN).length;
+  const inFocus = run.focus && !state.all;
+  const total = (kind) => subset.standings[kind]?.[inFocus ? "inFocus" : "findings"] ?? 0;
+  const entries = [...STANDINGS].map(([kind, { title }]) => ({
+    state: { standing: kind, all: state.all },
+    title: [title, " ", html("b", {}, whole(total(kind)))],
+  }));
+  const focusLine = inFocus
+    ? [` In focus: ${run.focus}. `, link({ standing, all: "yes" }, `Show all ${run.words.products}`), "."]
+    : run.focus && [" ", link({ standing }, `Show only ${run.focus}`), "."];
   return {
     title: "What to look at first",
+    style: "opening",
     content: [
-      html("p", { class: "standfirst" }, `${dataLine(subset)} ${overview(subset)}`),
+      paragraph(dataLine(subset), focusLine, limitsLinks()),
       html("p", { class: "caution" }, `${run.notProof} ${run.notRates}`),
-      warnings > 0 && note("This analysis gave ", link({ view: "about" }, counted(warnings, "warning")), "."),
-      unrun > 0 &&
-        note(
-          link({ view: "about" }, `${unrun} of the ${run.checks.length} checks`),
-          " could not be run on these data.",
-        ),
-      standingTabs(subset, standing),
+      tabs("Kinds of finding", entries, entries[[...STANDINGS.keys()].indexOf(standing)]),
       html("h2", { class: "print-only" }, STANDINGS.get(standing).title),
-      note(STANDINGS.get(standing).meaning),
-      rankedList(subset, standing),
+      standing !== "review" && note(STANDINGS.get(standing).meaning),
+      rankedList(subset, standing, total(standing), inFocus),
+      note(origins(subset)),
     ],
   };
 }

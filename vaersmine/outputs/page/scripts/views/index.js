@@ -22,13 +22,12 @@ function indexView(subset, item, [one, many], caution) {
     ...standings.map(([standing, { title }]) => countColumn(title, standing)),
   ];
   const title = capitalized(many);
-  const record = (row) => Object.fromEntries(columns.map((column) => [column.title, column.value(row)]));
   const cut = leftOutLine(totals, "name");
   return {
     title,
     content: [
       paragraph(caution),
-      table({ id: many, caption: captionOf(subset, title, caution), columns, rows: totals.rows(), record, first: 50 }),
+      table({ id: many, caption: captionOf(subset, title, caution), columns, rows: totals.rows(), first: 50 }),
       note(cut),
     ],
   };

@@ -1,14 +1,14 @@
 // One product with one event: what was found, how it holds up, and whom the reports describe.
 
 import { mainMeasures, run } from "../data/run.js";
-import { findPairs, pairKey } from "../data/subset.js";
-import { definitions, folded, html, note, paragraph, section, separated } from "../dom.js";
-import { day, isKnown, score, whole } from "../format.js";
+import { findPairs } from "../data/subset.js";
+import { definitions, folded, html, note, paragraph, separated } from "../dom.js";
+import { isKnown, score, whole } from "../format.js";
 import { commands, kindOption } from "../parts/commands.js";
-import { link, nameLink, pairTitle } from "../parts/links.js";
-import { pairTable, standingBadge } from "../parts/pair_table.js";
-import { absenceLine, noSignalLine } from "../verdicts.js";
-import { pairName } from "../wording.js";
+import { link, nameLink, pairTitle, storyLink } from "../parts/links.js";
+import { risingBadge, standingBadge } from "../parts/pair_table.js";
+import { absenceLine, classNoteOf, deathsLine, noSignalLine } from "../verdicts.js";
+import { firstSignalLine, pairName } from "../wording.js";
 import { checksSection } from "./pair_checks.js";
 import { periodsSection } from "./pair_periods.js";
 import { reportsSection } from "./pair_reports.js";
@@ -18,7 +18,7 @@ function keyFigures(pair) {
   const figures = [
     ["Reports", whole(pair.N)],
     isKnown(pair.E) && ["Expected", score(pair.E)],
-    pair.RGPS_ONLY && isKnown(pair.E_RGPS) && ["Expected, adjusted", score(pair.E_RGPS)],
+    isKnown(pair.E_RGPS) && ["Expected, adjusted", score(pair.E_RGPS)],
     isKnown(pair.N_SERIOUS) && ["Serious", whole(pair.N_SERIOUS)],
     isKnown(pair.N_DIED) && ["Deaths", whole(pair.N_DIED)],
     pair.N_DISTINCT < pair.N && ["Without probable duplicates", whole(pair.N_DISTINCT)],
@@ -26,6 +26,9 @@ function keyFigures(pair) {
   const figure = ([title, value]) => html("div", {}, html("dt", {}, title), html("dd", {}, value));
   return html("dl", { class: "key-figures" }, figures.filter(Boolean).map(figure));
 }
+
+export const decisionLine = (pair) =>
+  pair.DECISION && paragraph(`Recorded decision: ${pair.DECISION}.`, pair.NOTE && ` Note: ${pair.NOTE}`);
 
 function summary(subset, pair) {
   const watched = subset.watch.find([pair.product], [pair.event]).map((row) => run.watchLists[row.list].text);
@@ -35,29 +38,21 @@ function summary(subset, pair) {
       "p",
       { class: "place" },
       standingBadge(pair),
-      pair.FINDING && ` ${pair.LEAD ? "Finding" : "Part of finding"} ${whole(pair.FINDING)}.`,
-      pair.FIRST_SIGNAL && ` First a signal in the period to ${day(pair.FIRST_SIGNAL)}.`,
+      risingBadge([pair]),
+      pair.FINDING && [
+        ` ${pair.LEAD ? "Leads" : "Part of"} finding ${whole(pair.FINDING)}, `,
+        storyLink(pair, pair.TITLE),
+        ".",
+      ],
+      pair.FIRST_SIGNAL && ` ${firstSignalLine(pair)}.`,
       watched.length > 0 && [" On the watch list ", separated(watchLinks, ", "), "."],
     ),
     html("p", { class: "standfirst" }, pair.WHY ?? noSignalLine(subset, pair)),
-    pair.DECISION && paragraph(`Recorded decision: ${pair.DECISION}.`, pair.NOTE && ` Note: ${pair.NOTE}`),
+    note(classNoteOf(subset, pair)),
+    decisionLine(pair),
     keyFigures(pair),
     html("p", { class: "caution" }, run.notProof),
   ];
-}
-
-function companionsSection(subset, pair) {
-  const isCompanion = (row) => row.FINDING === pair.FINDING && pairKey(row) !== pairKey(pair);
-  const rows = subset.findings.rows().filter(isCompanion);
-  const title = `In the same finding as ${pairName(pair)}`;
-  return (
-    rows.length > 0 &&
-    section(
-      "In the same finding",
-      paragraph("These pairs rest largely on the same reports."),
-      pairTable(subset, { id: "companions", title, rows, first: 10 }),
-    )
-  );
 }
 
 function everyFigure(pair) {
@@ -79,13 +74,13 @@ export function pairView(subset, product, event) {
   const key = { product: product.id, event: event.id };
   const [found] = findPairs(subset, [product.id], [event.id]);
   const pair = found && { ...subset.details.find([product.id], [event.id])[0], ...found };
+  const deaths = deathsLine(subset, key);
   const body = pair && [
     summary(subset, pair),
     mainMeasures.some(({ estimate }) => isKnown(pair[estimate])) && scoresSection(subset, pair),
     checksSection(pair),
     reportsSection(subset, pair),
     periodsSection(subset, pair),
-    companionsSection(subset, pair),
     everyFigure(pair),
     commands(subset, [product, event], questions(event)),
   ];
@@ -102,6 +97,7 @@ export function pairView(subset, product, event) {
           " · ",
         ),
       ),
+      deaths && html("p", { class: "banner" }, deaths),
       body ?? html("p", { class: "standfirst" }, absenceLine(subset, key)),
     ],
   };

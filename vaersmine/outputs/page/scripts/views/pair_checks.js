@@ -19,11 +19,18 @@ const raisedItem = ({ QUESTION, VERDICT, SENTENCE }) =>
   );
 
 function checkResults(pair) {
-  if (!pair.STANDING) return note("The checks are run only on pairs that stand out.");
+  if (!pair.STANDING && !pair.views) return note("The checks are run on pairs that stand out, and on watched ones.");
   if (!pair.views) return note("This pair’s checks and views did not fit on this page.");
   const verdicts = new Map(JSON.parse(pair.checks ?? "[]").map((verdict) => [verdict.CHECK, verdict]));
-  const checks = run.checks.map((check) => ({ ...check, ...verdicts.get(check.CHECK) }));
-  const raised = ["doubt", "caution"].flatMap((verdict) => checks.filter((check) => check.VERDICT === verdict));
+  const [own, ...views] = JSON.parse(pair.views);
+  const failed = views.filter((view) => own.HOLDS && !view.HOLDS);
+  const remark = ({ CHECK }) => {
+    const view = failed.find(({ VIEW }) => VIEW.replace("without ", "") === CHECK);
+    const SENTENCE = `${view?.TITLE} it is no signal. That was not enough to raise a doubt or a caution.`;
+    return view && { VERDICT: "note", SENTENCE };
+  };
+  const checks = run.checks.map((check) => ({ ...check, ...(verdicts.get(check.CHECK) ?? remark(check)) }));
+  const raised = ["doubt", "caution", "note"].flatMap((verdict) => checks.filter((check) => check.VERDICT === verdict));
   const group = (title, members) => {
     const questions = members.map((check) => [check.QUESTION, check.NOT_RUN && ` (${check.NOT_RUN})`]);
     return members.length > 0 && html("div", { class: "note" }, paragraph(title), bullets(questions));

@@ -2,12 +2,13 @@
 
 import { mainMeasures, plottable, run } from "../data/run.js";
 import { folded, note, section } from "../dom.js";
+import { day } from "../format.js";
 import { figure } from "../parts/figure.js";
 import { measureColumn } from "../parts/pair_table.js";
 import { countColumn, nameColumn, plainTable } from "../parts/table.js";
 import { course } from "../plots/course.js";
 import { guidesLine } from "../plots/forest.js";
-import { captionOf, pairName } from "../wording.js";
+import { captionOf, pairName, wasSignalFromStart } from "../wording.js";
 
 function periodsFigure(subset, pair) {
   if (!subset.isWhole) return note("Periods are scored for all reports only, and not for a subset.");
@@ -17,22 +18,26 @@ function periodsFigure(subset, pair) {
     const room = subset.periods.leftOut > 0 ? ", as far as they fit" : "";
     return note(`The page follows only signals and watched pairs with at least ${run.fewestDescribed} reports${room}.`);
   }
+  const isPartial = subset.last < ends.at(-1);
+  const flagText = wasSignalFromStart(pair) ? "Already a signal" : "First a signal";
   const caption = captionOf(
     subset,
     `Scores by ${unit}: ${pairName(pair)}`,
     `Each point scores all reports received by the end of that ${unit}, as they stand today.`,
+    isPartial && `The last ${unit} is partial: the reports end on ${day(subset.last)}.`,
     step > 1 && `One ${unit} in ${step} is drawn.`,
     guidesLine(mainMeasures),
   );
   const columns = [
-    nameColumn("Up to", (row) => ends[row.period]),
+    nameColumn("Up to", (row) => ends[row.period] + (isPartial && row.period === ends.length - 1 ? " (partial)" : "")),
     countColumn("Reports", "N"),
     ...mainMeasures.map(measureColumn),
   ];
   return figure({
     caption,
-    numbers: folded("The numbers", plainTable(caption[0], columns, rows)),
-    draw: (width) => course({ rows, ends, measures: plottable(mainMeasures), firstSignal: pair.FIRST_SIGNAL }, width),
+    numbers: folded("The numbers", plainTable(caption.title, columns, rows)),
+    draw: (width) =>
+      course({ rows, ends, measures: plottable(mainMeasures), firstSignal: pair.FIRST_SIGNAL, flagText }, width),
   });
 }
 

@@ -1,9 +1,11 @@
-// A pair's reports by onset, by age and sex, and over time, beside the product's other reports.
+// A pair's reports by onset, by dose, by age and sex, and over time, beside the product's other reports.
 
+import { addressWith } from "../address.js";
 import { run } from "../data/run.js";
-import { note, section } from "../dom.js";
-import { counted, isKnown, sum, whole } from "../format.js";
+import { html, note, section } from "../dom.js";
+import { counted, isKnown, score, sum, whole } from "../format.js";
 import { barFigure } from "../parts/bar_figure.js";
+import { pairState } from "../parts/links.js";
 import { captionOf, pairName } from "../wording.js";
 
 const LEAST_VISIBLE = 0.005;
@@ -42,9 +44,22 @@ function comparedFigure({ subset, pair, row, ofProduct }, key, title, what, ...c
 function onsetFigure(data) {
   const { ONSET_FROM: from, ONSET_TO: to, ONSET_P: p } = data.pair;
   const days = from === to ? `on day ${from}` : `on days ${from} to ${to}`;
-  const tested = isKnown(p) && "The onset does not stand out.";
-  const verdict = isKnown(from) ? `The onset stands out: reports cluster ${days}.` : tested;
-  return comparedFigure(data, "onset", "Onset", "onset", verdict, "Later bars span more days.");
+  const { product, products } = run.words;
+  const gathers = isKnown(from) && `Against this ${product}’s other reports, the onsets gather ${days}.`;
+  const stands = p < run.onsetsStandOutBelow;
+  const unlike = `The onsets differ from this ${product}’s other reports, and from this event after other ${products}.`;
+  const alike = gathers
+    ? `That is not clearly unlike this event after other ${products}.`
+    : "The tests of the onset found no window of days in which these reports clearly gather.";
+  const tested = isKnown(p) && (stands ? unlike : alike);
+  return comparedFigure(data, "onset", "Onset", "onset", gathers, tested, "Later bars span more days.");
+}
+
+function doseFigure(data) {
+  const { DOSE_RATIO: ratio, SUPPORTS: supports } = data.pair;
+  const odds = `Among like people, the odds are ${score(ratio)} times as high after a later dose as after the first`;
+  const verdict = isKnown(ratio) && `${odds}${supports?.includes("dose") ? "" : ", which is no clear excess"}.`;
+  return comparedFigure(data, "dose", "Doses", "dose", verdict);
 }
 
 const timeFigure = (data) =>
@@ -63,11 +78,13 @@ function peopleFigure({ subset, pair, row }) {
 
 const FIGURES = [
   ["onset", onsetFigure, "onset"],
+  run.bins.dose && ["dose", doseFigure],
   ["people", peopleFigure, "age or sex"],
   ["time", timeFigure, "date of receipt"],
-];
+].filter(Boolean);
 
-function figures(subset, pair) {
+// `keys` chooses among the figures.
+export function reportFigures(subset, pair, keys) {
   const { fewestDescribed } = run;
   const [row] = subset.breakdowns.find([pair.product], [pair.event]);
   if (pair.N < fewestDescribed) {
@@ -76,13 +93,22 @@ function figures(subset, pair) {
     );
   }
   if (row?.withheld) {
-    return note("Not shown for this subset: set against all reports, the counts could describe one person.");
+    return note(
+      `This subset has all but a few of this pair’s reports: fewer than ${fewestDescribed} lie outside it. `,
+      "Taking its plots from those of all reports could describe one person, so they are left out here. ",
+      html(
+        "a",
+        { href: addressWith({ subset: null, finding: null, ...pairState(pair) }) },
+        "See the plots of all reports",
+      ),
+      ", which are nearly the same.",
+    );
   }
   if (!row) return note("The onset, age, sex and dates of these reports did not fit on this page.");
   const ofProduct = subset.productBreakdowns.rows().find(({ product }) => product === pair.product);
-  return FIGURES.map(([key, draw, what]) =>
+  return FIGURES.filter(([key]) => !keys || keys.includes(key)).map(([key, draw, what]) =>
     run.bins[key] ? draw({ subset, pair, row, ofProduct }) : note(`These data give no ${what}.`),
   );
 }
 
-export const reportsSection = (subset, pair) => section("When, and in whom?", figures(subset, pair));
+export const reportsSection = (subset, pair) => section("When, and in whom?", reportFigures(subset, pair));

@@ -4,16 +4,17 @@ import { names, run } from "../data/run.js";
 import { findPairs, pairKey } from "../data/subset.js";
 import { html, note, paragraph, section, separated } from "../dom.js";
 import { capitalized, counted } from "../format.js";
-import { link, nameLink, pairHeading } from "../parts/links.js";
+import { link, pairHeading, storyLink } from "../parts/links.js";
+import { namesList } from "../parts/names_list.js";
 import { pagedList } from "../parts/paged.js";
 import { pairTable, standingBadge } from "../parts/pair_table.js";
-import { namesFor, pairReadings, suggestionsFor } from "../search/readings.js";
-import { absenceLine, noSignalLine } from "../verdicts.js";
-import { rarePairsLine, within } from "../wording.js";
+import { readSearch, suggestionsFor } from "../search/readings.js";
+import { absenceLine, deathsLine, noSignalLine } from "../verdicts.js";
+import { rarePairsLine } from "../wording.js";
 
 // A letter or two can match nearly everything. Past this, only the candidates are looked through.
 const MOST_POSSIBLE_PAIRS = 200_000;
-const MOST_UNREPORTED = 200;
+const MOST_UNREPORTED = 6;
 
 const ids = (found) => found.map(({ id }) => id);
 
@@ -28,13 +29,13 @@ function pairsOf(subset, products, events) {
   return areTooMany(products, events) ? subset.findings.find(...wanted) : findPairs(subset, ...wanted);
 }
 
-// Pairs of exact names come first, reported or not, since they answer the very question.
+// Pairs of exact names come first, since they answer the very question. So does "never reported", for a few names.
 function readingPairs(subset, { products, events }) {
   const [ofProducts, ofEvents] = [products, events].map(({ exact, holding }) => (exact.length ? exact : holding));
   const isFew = ofProducts.length * ofEvents.length <= MOST_UNREPORTED;
   const asked = isFew ? ids(ofProducts).flatMap((product) => ids(ofEvents).map((event) => ({ product, event }))) : [];
-  const reported = isFew ? findPairs(subset, ids(ofProducts), ids(ofEvents)) : [];
-  return [...reported, ...asked, ...pairsOf(subset, products.holding, events.holding)];
+  const [reported, others] = [pairsOf(subset, ofProducts, ofEvents), pairsOf(subset, products.holding, events.holding)];
+  return [...reported, ...(reported.length ? [] : asked), ...others];
 }
 
 function answersSection(subset, readings) {
@@ -47,21 +48,14 @@ function answersSection(subset, readings) {
     pair.WHY
       ? paragraph(standingBadge(pair), " ", pair.WHY)
       : paragraph((pair.N ? noSignalLine : absenceLine)(subset, pair)),
+    note(pair.FINDING && [`In finding ${pair.FINDING}, `, storyLink(pair, pair.TITLE), ". "], deathsLine(subset, pair)),
   ];
   const items = [...pairs.values()];
   const isCut = readings.some(({ products, events }) => areTooMany(products.holding, events.holding));
   const list = items.length
     ? pagedList({ id: "pairs", items, first: 10, draw: answer })
-    : note("The page has no pair of these names.");
+    : note(subset.fewestHeld > 1 ? "The page has no pair of these names." : "These were never reported together.");
   return section("Pairs", isCut && tooManyNote(), list);
-}
-
-function namesSection(subset, item, title, found) {
-  const reports = new Map(subset[`${item}Totals`].rows().map((row) => [row[item], row.reports]));
-  const unreported = subset[`${item}Totals`].leftOut ? "" : `never reported${within(subset)}`;
-  const remark = (name) => name.absent ?? (reports.has(name.id) ? counted(reports.get(name.id), "report") : unreported);
-  const draw = (name) => [nameLink(name), " ", html("span", { class: "limits" }, remark(name))];
-  return section(title, pagedList({ id: item, items: found, first: 6, draw, style: "names" }));
 }
 
 function reportedSection(subset, typed, products, events) {
@@ -81,32 +75,36 @@ function reportedSection(subset, typed, products, events) {
   );
 }
 
-function noName(typed) {
-  const suggestions = suggestionsFor(typed).map((search) => link({ search }, search));
+function suggestions(typed) {
+  const links = suggestionsFor(typed).map((search) => link({ search }, search));
   const leftOut = names.product.leftOut + names.event.leftOut;
   return [
-    html("p", { class: "standfirst" }, `No name in this analysis matches “${typed}”.`),
-    suggestions.length
-      ? paragraph("Did you mean ", separated(suggestions, "; "), "?")
+    links.length
+      ? paragraph("Did you mean ", separated(links, "; "), "?")
       : paragraph("Nor is any name close to it. The reports may use another word for it."),
     leftOut > 0 && note(`${counted(leftOut, "rarely reported name")} did not fit on this page.`),
   ];
 }
 
-export function searchView(subset, text) {
-  const typed = text.trim();
-  const [products, events, lists] = ["product", "event", "list"].map((item) => namesFor(item, typed));
-  const readings = pairReadings(typed);
-  const listLinks = lists.map(({ text: list }) => link({ view: "watch", list }, list));
-  const results = [
-    products.length > 0 && namesSection(subset, "product", capitalized(run.words.products), products),
-    events.length > 0 && namesSection(subset, "event", "Events", events),
-    lists.length > 0 && section("Watch lists", paragraph(separated(listLinks, "; "))),
+function results(subset, typed, { products, events, watchLists, readings }) {
+  const listLinks = watchLists.map(({ text: list }) => link({ view: "watch", list }, list));
+  return [
+    products.length > 0 && section(capitalized(run.words.products), namesList(subset, products)),
+    events.length > 0 && section("Events", namesList(subset, events)),
+    watchLists.length > 0 && section("Watch lists", paragraph(separated(listLinks, "; "))),
     readings.length > 0 && answersSection(subset, readings),
     reportedSection(subset, typed, products, events),
-  ].filter(Boolean);
-  return {
-    title: `Search: ${typed}`,
-    content: results.length ? [results, note(rarePairsLine(subset))] : noName(typed),
-  };
+    note(rarePairsLine(subset)),
+  ];
+}
+
+export function searchView(subset, text) {
+  const typed = text.trim();
+  const found = readSearch(typed);
+  const without = found && ` Below are the results without “${found.dropped.join(" ")}”.`;
+  const missed = (!found || found.dropped.length > 0) && [
+    html("p", { class: "standfirst" }, `No name in this analysis matches “${typed}”.`, without),
+    suggestions(typed),
+  ];
+  return { title: `Search: ${typed}`, content: [missed, found && results(subset, typed, found)] };
 }

@@ -4,14 +4,20 @@ import { mainMeasures, run } from "../data/run.js";
 import { html, note, paragraph } from "../dom.js";
 import { counted } from "../format.js";
 import { tabs } from "../parts/links.js";
-import { nameColumns, pairRecord, pairTable } from "../parts/pair_table.js";
+import { nameColumns, pairTable } from "../parts/pair_table.js";
 import { countColumn, nameColumn, scoreColumn, table } from "../parts/table.js";
-import { captionOf, leftOutLine } from "../wording.js";
+import { captionOf, leftOutLine, wasSignalFromStart } from "../wording.js";
+
+function firstSignalText(row) {
+  if (!row.FIRST_SIGNAL) return "–";
+  return wasSignalFromStart(row) ? `${row.FIRST_SIGNAL} or before` : row.FIRST_SIGNAL;
+}
 
 const firstSignalColumn = {
   title: "First a signal",
   value: (row) => row.FIRST_SIGNAL,
-  show: (row) => row.FIRST_SIGNAL ?? "–",
+  show: firstSignalText,
+  saved: (row) => ({ "First a signal": firstSignalText(row) }),
 };
 
 function candidates(subset, title, flag, measure) {
@@ -42,23 +48,15 @@ const earlier = (subset, title) => [
   note(leftOutLine(subset.earlier, "pair")),
 ];
 
-function sideBySide(subset, title, whole) {
+function sideBySide(_subset, title, whole) {
   const { strength, title: name } = run.measures.find((measure) => measure.strength === run.strength);
   const meaning = `${name} (${strength}) in each subset, for every pair that is a signal in any. A dash means no score.`;
   const scores = run.subsets.map((record, at) => [record.name, `subset ${at}`]);
   const columns = [...nameColumns(), ...scores.map(([heading, key]) => scoreColumn(heading, key))];
-  const record = (row) => {
-    const { PRODUCT, EVENT } = pairRecord(subset, row);
-    return {
-      PRODUCT,
-      EVENT,
-      ...Object.fromEntries(scores.map(([heading, key]) => [`${strength}_${heading}`, row[key]])),
-    };
-  };
   const rows = whole.bySubset.rows();
   return [
     paragraph(meaning),
-    table({ id: "list", caption: captionOf(whole, title, meaning), columns, rows, record, first: 50 }),
+    table({ id: "list", caption: captionOf(whole, title, meaning), columns, rows, first: 50 }),
     note(leftOutLine(whole.bySubset, "pair")),
   ];
 }
@@ -74,10 +72,7 @@ const combinations = (key) => (subset, title) => {
   const columns = shown.map(({ heading, name, kind }) => makers[kind](heading, name));
   const rows = subset[key].rows();
   const caption = captionOf(subset, title, meaning);
-  return [
-    paragraph(meaning),
-    table({ id: "list", caption, columns, rows, record: (row) => row, none: "None has enough reports." }),
-  ];
+  return [paragraph(meaning), table({ id: "list", caption, columns, rows, none: "None has enough reports." })];
 };
 
 function listsOf(subset) {

@@ -8,8 +8,7 @@ import { pairTable } from "../parts/pair_table.js";
 import { leftOutLine } from "../wording.js";
 
 function watchSection(subset, { text: name, condition }, at) {
-  const onList = subset.watch.rows().filter((row) => row.list === at);
-  const rows = onList.map(({ list: _list, ...row }) => row);
+  const rows = subset.watch.rows().filter((row) => row.list === at);
   return section(
     name,
     condition && note("Pairs where ", html("code", {}, condition)),
