@@ -10,11 +10,13 @@ from tests.support.commands import QUICK
 from tests.support.plain_rgps import PlainRgps
 from tests.support.real_data import EMPIRICA_PRIOR, OPENEBGM_PRIOR, write_shuffled
 from tests.support.recount import by_pair
-from tests.validation.controls import known_reactions
+from tests.support.results import without_built_in
+from tests.validation.controls import known_reactions, replay
 from vaersmine.methods import two_by_two
 from vaersmine.methods.mgps import posterior
 
 SEEDS = range(1, 11)
+SETS = ("release-2014", "covid-2019-2021", "covid-through-2021")
 MGPS = ("EBGM", "EB05", "EB95")
 
 
@@ -100,11 +102,19 @@ def false_alerts(data, scratch):
     classic = (pl.col("PRR") >= 2) & (pl.col("PRR_CHISQ") >= 4) & (pl.col("N") >= 3)
     for release in ("release-2014", "covid-2019-2021"):
         dump = write_shuffled(data / "vaers" / release, scratch / f"shuffled-{release}")
-        for strata in ("age sex", "age sex state", "age sex state dose", "age sex received"):
+        for strata in ("age sex", "age sex state dose"):
             overrides = QUICK | {"count.strata": strata.split()}
-            scores = vaersmine.run(dump, scratch / "shuffled-run", overrides=overrides).scores
+            scores = without_built_in(vaersmine.run(dump, scratch / "shuffled-run", overrides=overrides).scores)
             alerts = [scores.filter(rule).height for rule in (pl.col("EB05") > 2, pl.col("ER05") > 2, classic)]
             yield f"`{release}`", strata.replace(" ", ", "), *(f"{count:,}" for count in (scores.height, *alerts))
+
+
+def false_patterns(data, scratch):
+    """False alerts by pattern"""
+    rows = {name: vaersmine.calibrate(run_real(data, scratch, name, {}).path, shuffles=20)[-1] for name in SETS}
+    yield "Data", *rows[SETS[0]].columns
+    for name, row in rows.items():
+        yield f"`{name}`", *row.row(0)
 
 
 def planted_truths(_, scratch):
@@ -154,4 +164,4 @@ def planted_truths(_, scratch):
         yield case, name, f"{np.median(values):.2f}", f"{min(values):.2f} to {max(values):.2f}"
 
 
-SECTIONS = (agreement, priors, rgps_distance, known_reactions, false_alerts, planted_truths)
+SECTIONS = (agreement, priors, rgps_distance, known_reactions, replay, false_alerts, false_patterns, planted_truths)
