@@ -31,7 +31,7 @@ def write_shuffled(release, folder, seed=0):
     age = pl.coalesce(stated, years + fraction, years, fraction)
     band = sum((age >= edge).cast(pl.Int8) for edge in (2, 6, 18, 65))
     order = pl.int_range(data.height, eager=True).shuffle(seed)
-    strata = data.select("VAERS_ID", "SEX", band=band, order=order)
+    strata = data.select("VAERS_ID", pl.col("SEX").fill_null("U"), band=band, order=order)
     swaps = strata.select("VAERS_ID", other=pl.col("VAERS_ID").sort_by("order").over("SEX", "band"))
     symptoms = symptoms.join(swaps, on="VAERS_ID").with_columns(VAERS_ID="other").drop("other")
     folder.mkdir(parents=True, exist_ok=True)
