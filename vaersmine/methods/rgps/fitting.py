@@ -156,9 +156,9 @@ class _Fits:
 
     def __init__(self, n: Floats, n_e: Sparse, exposure: Exposure) -> None:
         self._n, self._n_e, self._exposure = n, n_e, exposure
-        self.expected, self.effects = (n_e @ exposure.shares).toarray(), np.zeros(n.shape)
         self.baseline = n_e.astype(np.float64)
         self.baseline.data /= exposure.n[n_e.indices]
+        self.expected, self.effects = exposure.over_products(self.baseline), np.zeros(n.shape)
 
     def regress(self, selected: Flags, new: Flags) -> None:
         """Fit the events that have a newly selected product."""

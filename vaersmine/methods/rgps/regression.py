@@ -70,12 +70,16 @@ class Exposure:
     def plain_products(self) -> int:
         return int(self.members.shape[1] - self.members.shape[0])
 
+    def over_products(self, chances: Sparse) -> Floats:
+        """From each event's chance in each stratum to its expected count with each product."""
+        counts = chances @ self._n_p_for_products
+        return np.asarray(counts.toarray() if sparse.issparse(counts) else counts)
+
     @cached_property
-    def shares(self) -> Sparse:
-        """n_p / n, so that n_e times this is E."""
-        shares = self.n_p.astype(np.float64)
-        shares.data /= self.n[row_of_entries(shares)]
-        return shares
+    def _n_p_for_products(self) -> Sparse | Floats:
+        """Dense where most products are in most strata, which is several times as fast."""
+        n_p = self.n_p.astype(np.float64)
+        return n_p.toarray() if 10 * n_p.nnz > np.prod(n_p.shape) else n_p
 
 
 class Model(NamedTuple):
@@ -130,8 +134,10 @@ def expect_without_own_effect(model: Model, exposure: Exposure) -> Floats:
     touched = cells.patterns
     added = touched.data * (chance(touched, a, effect, cells.combination) - at_entries(touched, expit(a)))
     starts = touched.indptr[np.searchsorted(model.event_of_a, np.arange(events + 1))]
-    by_pattern = Sparse((added, touched.indices, starts), shape=(events, touched.shape[1]))
-    expected: Floats = (model.baseline @ exposure.n_p + by_pattern @ products).toarray()
+    # `toarray` sums an event's entries for one product, at twice the speed of a product of sparse matrices.
+    rows = products[touched.indices]
+    by_event = Sparse((at_entries(rows, added), rows.indices, rows.indptr[starts]), shape=(events, rows.shape[1]))
+    expected: Floats = exposure.over_products(model.baseline) + by_event.toarray()
 
     # Less what a product's own b adds.
     by_combination = cells.reports.T.tocsr()
