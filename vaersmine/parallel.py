@@ -14,13 +14,20 @@ R = TypeVar("R")
 # Each worker holds a share of the data, so more would cost a laptop more memory than they save time.
 WORKERS = min(os.cpu_count() or 1, 4)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
+_HAS_GLIBC = sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_libc_version")
 
 
 def tune_heap() -> None:
     """Fresh memory is slow, so glibc is to keep freed arrays. In one heap, or each thread would keep its own."""
-    if sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_libc_version"):
+    if _HAS_GLIBC:
         for option, value in {_M_TRIM_THRESHOLD: 128 << 20, _M_MMAP_THRESHOLD: 32 << 20, _M_ARENA_MAX: 1}.items():
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def trim_heap() -> None:
+    """Give back the holes in that heap. For after a large step, whose arrays the next cannot reuse."""
+    if _HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

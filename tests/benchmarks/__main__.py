@@ -1,4 +1,4 @@
-"""Time vaersmine beside vigipy on a full-size dump, and print a Markdown table."""
+"""Time vaersmine beside vigipy and its last release on a full-size dump, and print a Markdown table."""
 
 import argparse
 import compileall
@@ -6,19 +6,20 @@ import os
 import statistics
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .process import Usage, measure, warm_cache
-from .scenarios import EVERY_ROUND, FIRST_ROUND, LEAN, VAERSMINE, Timings, over_time, run
+from .scenarios import EVERY_ROUND, FIRST_ROUND, LEAN, VAERSMINE, Timings, from_zips, lean, over_time, run, write_zips
 from .targets import FIGURES, markdown_table
 
 VIGIPY = "vigipy==3.5.1"
+RELEASED_COMMIT = "95f2bfa"
 BASELINE = Path(__file__).with_name("baseline.py")
-ON_THE_DUMP = ["vigipy", *EVERY_ROUND, *FIRST_ROUND]
-GROUPS = [*ON_THE_DUMP, "over_time", "tenfold"]
+ON_THE_DUMP = ["vigipy", *EVERY_ROUND, *FIRST_ROUND, "released"]
+GROUPS = [*ON_THE_DUMP, "over_time", "faers", "tenfold"]
 
 
 def main() -> None:
@@ -27,7 +28,7 @@ def main() -> None:
     compileall.compile_dir(Path(__file__).parents[2] / "vaersmine", quiet=1)  # As an install does.
     usages = defaultdict(list)
     try:
-        for part in (against_vigipy, on_real_data, tenfold):
+        for part in (on_the_dump, on_real_data, faers, tenfold):
             for name, usage in part(options):
                 say(f"{FIGURES[name].label}: {usage.seconds:.2f} s, {usage.gigabytes:.2f} GB")
                 usages[name].append(usage)
@@ -62,7 +63,7 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def against_vigipy(options: argparse.Namespace) -> Timings:
+def on_the_dump(options: argparse.Namespace) -> Timings:
     """Whole rounds, so that a machine that slows down slows both programs."""
     if options.groups.isdisjoint(ON_THE_DUMP):
         return
@@ -77,6 +78,19 @@ def against_vigipy(options: argparse.Namespace) -> Timings:
                 if group in options.groups:
                     with scratch(options.work) as folder:
                         yield from scenario(dump, folder)
+        if "released" in options.groups:
+            with scratch(options.work) as zips:
+                write_zips(dump, zips)
+                yield from beside_released(options, lean, dump)
+                yield from beside_released(options, from_zips, zips)
+
+
+def beside_released(options: argparse.Namespace, scenario: Callable[..., Timings], source: Path) -> Timings:
+    programs = {"released ": install_released(options.work / "released"), "": VAERSMINE}
+    for _ in range(options.rounds):
+        for prefix, program in programs.items():
+            with scratch(options.work) as folder:
+                yield from ((prefix + name, usage) for name, usage in scenario(source, folder, program))
 
 
 def on_real_data(options: argparse.Namespace) -> Timings:
@@ -86,9 +100,15 @@ def on_real_data(options: argparse.Namespace) -> Timings:
     if not (release and release.is_dir()):
         say("Leaving out over_time: --data names no folder with vaers/covid-2019-2021")
         return
-    for _ in range(options.rounds):
+    yield from beside_released(options, over_time, release)
+
+
+def faers(options: argparse.Namespace) -> Timings:
+    """Once each: they take minutes."""
+    for quarters in (4, 16) if "faers" in options.groups else ():
         with scratch(options.work) as folder:
-            yield from over_time(release, folder)
+            measure(sys.executable, "-m", "tests.generators.faers", folder / "faers", str(quarters))
+            yield f"faers {quarters}", run(folder / "faers", folder)
 
 
 def tenfold(options: argparse.Namespace) -> Timings:
@@ -113,6 +133,16 @@ def install_vigipy(venv: Path) -> Path:
         measure(python, "-c", "import vigipy")  # A first import fills caches, which is no part of a run.
         stamp.touch()
     return venv
+
+
+def install_released(venv: Path) -> Path:
+    program, project = venv / "bin" / "vaersmine", Path(__file__).resolve().parents[2]
+    if not program.exists():
+        say(f"Installing {RELEASED_COMMIT}")
+        measure(sys.executable, "-m", "venv", venv)
+        source = f"git+{project.as_uri()}@{RELEASED_COMMIT}"
+        measure(venv / "bin" / "pip", "install", "--constraint", project / "requirements.lock", source)
+    return program
 
 
 def generate(folder: Path, scale: float) -> Path:

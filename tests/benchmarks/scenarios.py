@@ -18,6 +18,7 @@ Timings = Iterator[tuple[str, Usage]]
 VAERSMINE = Path(sys.executable).with_name("vaersmine")
 PREPARE = (sys.executable, "-m", "tests.benchmarks.prepare")
 WEEKLY = Path(__file__).resolve().parents[2] / "configs" / "fda-weekly.toml"
+DOSES = WEEKLY.with_name("demo-doses.csv")
 
 
 def setting(key: str, value: object) -> tuple[str, str]:
@@ -28,9 +29,9 @@ NO_RGPS = setting("score.methods", ["mgps", "prr", "ror", "ic"])
 LEAN = (*NO_RGPS, *setting("report.formats", ["csv"]), *setting("ingest.narratives", False))
 
 
-def run(dump: Path, folder: Path, *options: str | Path) -> Usage:
+def run(dump: Path, folder: Path, *options: str | Path, program: Path = VAERSMINE) -> Usage:
     warm_cache(dump)
-    return measure(VAERSMINE, "run", dump, "-d", folder / "run", *options)
+    return measure(program, "run", dump, "-d", folder / "run", *options)
 
 
 def stages(dump: Path, folder: Path) -> Timings:
@@ -42,21 +43,37 @@ def stages(dump: Path, folder: Path) -> Timings:
     yield "rgps", Usage(alone["score"].seconds - without.seconds, alone["score"].gigabytes)
 
 
-def lean(dump: Path, folder: Path) -> Timings:
-    yield "lean", run(dump, folder, *LEAN)
-    yield "other strata", run(dump, folder, *LEAN, *setting("count.strata", ["age", "sex", "year"]))
+def lean(dump: Path, folder: Path, program: Path) -> Timings:
+    yield "lean", run(dump, folder, *LEAN, program=program)
+    yield "other strata", run(dump, folder, *LEAN, *setting("count.strata", ["age", "sex", "year"]), program=program)
+
+
+def write_zips(dump: Path, folder: Path) -> None:
+    """The dump as one zip; with one year changed; and with Deflate64, which takes 7-Zip."""
+    newest = _link_all_but_the_newest_year(dump, folder / "changed")
+    for path in newest:
+        _add_a_report(path)
+    for name, files, method in (
+        ("zip", dump, "Deflate"),
+        ("next", folder / "changed", "Deflate"),
+        ("64", dump, "Deflate64"),
+    ):
+        csvs = [path.resolve() for path in sorted(files.glob("*.csv"))]
+        measure("7z", "a", "-tzip", f"-mm={method}", "-mx=1", folder / name / "AllVAERSDataCSVS.zip", *csvs)
+
+
+def from_zips(zips: Path, folder: Path, program: Path) -> Timings:
+    yield "deflate64", run(zips / "64", folder / "64", program=program)
+    yield "zip", run(zips / "zip", folder, program=program)
+    if program == VAERSMINE:
+        yield "one year changed", run(zips / "next", folder)
 
 
 def defaults(dump: Path, folder: Path) -> Timings:
-    """A first run, the look-ups in it, and then a new release in the same place."""
-    release = folder / "release"
-    newest = _link_all_but_the_newest_year(dump, release)
-    yield "defaults", run(release, folder)
-    yield "unchanged", run(release, folder)
+    """A first run, and the look-ups in it."""
+    yield "defaults", run(dump, folder)
+    yield "unchanged", run(dump, folder)
     yield from _look_ups(folder)
-    for path in newest:
-        _add_a_report(path)
-    yield "one year changed", run(release, folder)
 
 
 def _look_ups(folder: Path) -> Timings:
@@ -69,6 +86,8 @@ def _look_ups(folder: Path) -> Timings:
         "explain": ("explain", *pairs["typical"]),
         "compare": ("compare", *largest_product),
         "scan": ("scan", *largest_product, "--by", "state"),
+        "tabulate": ("tabulate", *largest_product, "--by", "topic"),
+        "rates": ("rates", *pairs["largest"], "--doses", DOSES),
         "cases": ("cases", *pairs["typical"]),
         "cases largest": ("cases", *pairs["largest"]),
         "cases text": ("cases", "--text", "anaphyla"),
@@ -123,11 +142,10 @@ def triples(dump: Path, folder: Path) -> Timings:
     yield "triples", run(dump, folder, *setting("count.dimensions", 3))
 
 
-def over_time(release: Path, folder: Path) -> Timings:
-    yield "real defaults", run(release, folder / "defaults")
-    yield "over time", run(release, folder / "weeks", *setting("count.over_time", "week"))
+def over_time(release: Path, folder: Path, program: Path) -> Timings:
+    yield "over time", run(release, folder, *setting("count.over_time", "week"), program=program)
 
 
-EVERY_ROUND = {scenario.__name__: scenario for scenario in (lean, defaults, weekly)}
+EVERY_ROUND = {scenario.__name__: scenario for scenario in (defaults,)}
 # These are slow, and far from their targets or without one.
-FIRST_ROUND = {scenario.__name__: scenario for scenario in (stages, history, dictionary, triples)}
+FIRST_ROUND = {scenario.__name__: scenario for scenario in (stages, weekly, history, dictionary, triples)}

@@ -7,10 +7,19 @@ from typing import NamedTuple
 from .process import Usage
 
 STAGES = ("ingest", "count", "fit", "score", "report")
+RELEASED = "0.2.0"
+AGAINST_RELEASED = {
+    "zip": ("All defaults, from one zip", 0.7),
+    "deflate64": ("From a zip with Deflate64", 0.65),
+    "lean": ("Lean settings, loose CSVs", 0.7),
+    "other strata": ("Again with strata age, sex, year", 0.7),
+    "over time": ("`covid-2019-2021`, weekly `over_time`", 0.6),
+}
 REFERENCES = {
     "vigipy": "vigipy",
     "defaults": "all defaults",
-    "real defaults": "its defaults",
+    **{f"released {name}": RELEASED for name in AGAINST_RELEASED},
+    "faers 4": "four quarters",
     "few cases": "the memory of 1,000",
     "onefold lean": "a tenth of them",
     "onefold defaults": "a tenth of them",
@@ -28,24 +37,29 @@ class Figure(NamedTuple):
 
 FIGURES = {
     "vigipy": Figure("vigipy, unstratified MGPS", against=None),
-    "lean": Figure("CSVs to signals, lean settings", 0.17, 2),
-    "other strata": Figure("Again with strata age, sex, year", 0.06, 2),
-    "defaults": Figure("All defaults", 0.4, 2),
+    **{name: Figure(label, most, 2, f"released {name}") for name, (label, most) in AGAINST_RELEASED.items()},
+    "one year changed": Figure("A new zip in which one year changed", 0.5, 2, against="released zip"),
+    **{
+        f"released {name}": Figure(f"{RELEASED}: {label}", against=None)
+        for name, (label, _) in AGAINST_RELEASED.items()
+    },
+    "defaults": Figure("All defaults, loose CSVs", 0.5, 2),
     **{stage: Figure(f"`{stage}` alone") for stage in STAGES},
     "rgps": Figure("Time that RGPS adds to `score`", Fraction(1, 4)),
-    "one year changed": Figure("A new release with one year changed, in place", 0.7, 2, against="defaults"),
     "unchanged": Figure("Unchanged `run`", Fraction(1, 10)),
     "unchanged history": Figure("Unchanged `run --history`", Fraction(1, 10)),
     "weekly": Figure("`configs/fda-weekly.toml`", 2, 2, against="defaults"),
     "dictionary": Figure("Dictionary of real size, all levels", 3, 4, against="defaults"),
     "triples": Figure("Three dimensions", None, 4, against="defaults"),
-    "real defaults": Figure("`covid-2019-2021`, all defaults", against=None),
-    "over time": Figure("`covid-2019-2021`, weekly `over_time`", 5.5, 2, against="real defaults"),
+    "faers 4": Figure("FAERS, four quarters", 3, 4, against="defaults"),
+    "faers 16": Figure("FAERS, sixteen quarters", 5, against="faers 4"),
     "findings": Figure("`findings`", AT_ONCE, 2),
     "query": Figure("`query`, one product", AT_ONCE, 2),
     "explain": Figure("`explain`, typical signal", Fraction(1, 12), 2),
     "compare": Figure("`compare`, a large product with all others", AT_ONCE, 2),
     "scan": Figure("`scan`, that product by state", AT_ONCE, 2),
+    "tabulate": Figure("`tabulate`, that product by topic", AT_ONCE, 1),
+    "rates": Figure("`rates`, largest N", AT_ONCE, 1),
     "cases": Figure("`cases`, typical signal", AT_ONCE, 2),
     "cases largest": Figure("`cases`, largest N", AT_ONCE, 2),
     "cases text": Figure("`cases --text`, all narratives", Fraction(1, 10), 2),

@@ -23,7 +23,7 @@ from vaersmine.names import NameSearch, fold, match_names, suggest
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.text_tables import to_csv
 from vaersmine.outputs.wording import not_run_sentence
-from vaersmine.parallel import parallel_map
+from vaersmine.parallel import parallel_map, trim_heap
 from vaersmine.progress import announce
 from vaersmine.review.decision_rows import read_decision_rows
 from vaersmine.review.decisions import match_decisions
@@ -178,6 +178,7 @@ def run(draft: DraftRun) -> StageRecord:
     lists |= make_findings(draft, found, _distinct_scores(draft, [lists.get(Table.WATCH, found.clear())]))
     record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])
     announce("Writing the report")
+    trim_heap()
     for name, table in lists.items():
         draft.write(name, table)
 

@@ -11,6 +11,7 @@ from vaersmine.methods.judgements import passes
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
+from vaersmine.parallel import trim_heap
 from vaersmine.review.checks.age import FINE_AGE_BANDS
 from vaersmine.review.population import Population
 from vaersmine.rundir.reader import StoredRun
@@ -42,6 +43,7 @@ def score_views(
         if name != "age" and (name in population.strata or _is_constant(population, name, rule)):
             views[name] = pairs
         elif name in population.fields:
+            trim_heap()
             reports = population.stratified(*_strata(name, population, settings))
             prior = dict.fromkeys(("EBGM", "EBGM_YEAR"), priors[model]) if model in priors else None
             found = analyse(reports, _view_settings(settings, rule), priors=prior, only=pairs, n=population.n)
