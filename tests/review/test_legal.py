@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from vaersmine.review.checks.legal import LEGAL_HINTS, LEGAL_WORDS
+from vaersmine.review.checks.reporting import LEGAL_HINTS, LEGAL_WORDS
 
 LEGAL = [
     "Attorney alleges injury",

@@ -10,7 +10,7 @@ import vaersmine
 from tests.support.commands import QUICK
 from tests.support.findings import assert_well_formed, findings_of, row_of
 from tests.support.planted import DOUBTED, TRUE
-from vaersmine.review.checks.age import FINE_AGE_BANDS
+from vaersmine.review.checks.comparison import FINE_AGE_BANDS
 
 REASONS = {
     "batch": "from one state (VT) within 14 days in May 2018, and counting them as one",

@@ -59,7 +59,7 @@ def _list_sheets(signal_lists: SignalLists) -> Iterator[Sheet]:
     yield _score_sheet("Signals", signals, notes)
     if signal_lists.rgps_only is not None:
         rows, notes = _capped(signal_lists.rgps_only, MOST_OTHER_ROWS, Table.RGPS_ONLY, pl.col("SUBSET") != ALL)
-        none = [f"No pair has {RGPS_ONLY_RULE}."] * rows.is_empty()
+        none = [f"No pair has {RGPS_ONLY_RULE}."] if rows.is_empty() else []
         yield _score_sheet("RGPS only", rows, none + notes)
     if signal_lists.watch is not None:
         in_turn = pl.int_range(pl.len()).over("WATCH")
@@ -75,7 +75,7 @@ def _list_sheets(signal_lists: SignalLists) -> Iterator[Sheet]:
         rows, notes = _capped(signal_lists.by_subset, MOST_SIGNALS, Table.BY_SUBSET)
         strength, subsets = columns.strength_column(signals.columns), [ALL, *signal_lists.settings.count.subsets]
         meanings = {f"{strength}_{name}": f'{strength} in the subset "{name}"; empty where N is 0' for name in subsets}
-        none = ["No pair passes the rule in any subset."] * rows.is_empty()
+        none = ["No pair passes the rule in any subset."] if rows.is_empty() else []
         yield Sheet("By subset", rows, columns.KEY_COLUMNS | meanings, none + notes)
     for name, top, described, file in (
         ("Interactions", signal_lists.top_interactions, columns.INTERACTION_COLUMNS, Table.INTERACTIONS),

@@ -16,7 +16,7 @@ from vaersmine.rundir.history import History, history_of
 from vaersmine.rundir.manifest import STAGES, NewerFormatError
 from vaersmine.rundir.publishing import exclusive
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.result_files import RunFiles, drafting, find_result, is_table
+from vaersmine.rundir.result_files import ResultFiles, drafting, find_result, is_table
 from vaersmine.rundir.table_names import Document, Table
 from vaersmine.version import __version__
 
@@ -104,7 +104,7 @@ def _versions(run: StoredRun) -> set[str]:
     return {record.program_version for stage, record in run.manifest.stages().items() if stage != "ingest"}
 
 
-def _opened(folder: Path) -> RunFiles | None:
+def _opened(folder: Path) -> ResultFiles | None:
     """The run in this folder, or None if it is damaged, which must not stop an unattended job."""
     try:
         return find_result(folder)

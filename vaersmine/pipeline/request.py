@@ -12,7 +12,7 @@ from vaersmine.phrases import setting_value
 from vaersmine.rundir import InputPaths, PathLike
 from vaersmine.rundir.current_result import changed_keys, stored_settings
 from vaersmine.rundir.manifest import CONFIG, Manifest
-from vaersmine.rundir.result_files import RunFiles, find_result
+from vaersmine.rundir.result_files import ResultFiles, find_result
 from vaersmine.settings import Settings
 from vaersmine.settings_files import Overrides, load_settings
 
@@ -24,7 +24,7 @@ class Request:
     config: PathLike | None = None
     overrides: Overrides = ()
 
-    def settings(self, stored: RunFiles | None) -> Settings:
+    def settings(self, stored: ResultFiles | None) -> Settings:
         """A call that names its input or a settings file starts from the defaults. Any other goes on from `stored`."""
         paths = [self.inputs] if isinstance(self.inputs, str | os.PathLike) else list(self.inputs)
         starts_anew = "ingest" in self.stages and (paths or self.config is not None or self.sets("ingest.inputs"))
@@ -48,13 +48,13 @@ class Request:
         return [*config, *(word for override in overrides for word in ("--set", override))]
 
     @cached_property
-    def repeated_run(self) -> RunFiles | None:
+    def repeated_run(self) -> ResultFiles | None:
         """The run that is being repeated, if `config` is a run's config.toml."""
         repeats = "ingest" in self.stages and self.config is not None and Path(self.config).name == CONFIG
         return find_result(typed_path(self.config or "").parent) if repeats else None
 
 
-def input_warnings(repeated: RunFiles | None, now: Manifest) -> list[str]:
+def input_warnings(repeated: ResultFiles | None, now: Manifest) -> list[str]:
     if repeated is None:
         return []
     old, new = repeated.manifest.ingested.content, now.ingested.content
@@ -67,7 +67,7 @@ def input_warnings(repeated: RunFiles | None, now: Manifest) -> list[str]:
     return [f"{said}: {', '.join(changes)}."] if changes else []
 
 
-def replaced_settings(old: RunFiles | None, settings: Settings) -> list[str]:
+def replaced_settings(old: ResultFiles | None, settings: Settings) -> list[str]:
     """A warning that names the settings, other than the input, in which the replaced result differed."""
     if old is None:
         return []

@@ -22,7 +22,7 @@ from vaersmine.rundir.history import refuse_run_of_history
 from vaersmine.rundir.manifest import STAGES, Manifest, StageRecord
 from vaersmine.rundir.publishing import exclusive
 from vaersmine.rundir.reader import StoredRun, read_named_file
-from vaersmine.rundir.result_files import Draft, RunFiles, drafting, is_table
+from vaersmine.rundir.result_files import DraftFiles, ResultFiles, drafting, is_table
 from vaersmine.rundir.setting_conditions import SCORE_SCHEMA, field_conditions, score_conditions
 from vaersmine.rundir.table_names import Table
 from vaersmine.rundir.writer import DraftRun
@@ -30,7 +30,7 @@ from vaersmine.settings import PATH_KEYS, Settings
 from vaersmine.settings_files import Overrides
 
 
-def advance(draft: Draft, request: Request, settings: Settings) -> list[str]:
+def advance(draft: DraftFiles, request: Request, settings: Settings) -> list[str]:
     """Fill the draft, from its previous result where that will do. Returns the stages that had to run."""
     wanted = _wanted_stages(draft, request)
     # Bad SQL should not wait for the slow stages. Before `report`, it may still name a column of any method.
@@ -64,7 +64,7 @@ def advance(draft: Draft, request: Request, settings: Settings) -> list[str]:
     return ran
 
 
-def _wanted_stages(draft: Draft, request: Request) -> list[str]:
+def _wanted_stages(draft: DraftFiles, request: Request) -> list[str]:
     """The stages asked for, with `score` before `report` if another version scored: views must be by one method."""
     scored = draft.previous.manifest.score if draft.previous else None
     if request.stages[0] == "report" and scored and not scored.is_by_this_version:
@@ -75,7 +75,7 @@ def _wanted_stages(draft: Draft, request: Request) -> list[str]:
     return list(request.stages)
 
 
-def _decisions_file(draft: Draft, request: Request, settings: Settings) -> Path | None:
+def _decisions_file(draft: DraftFiles, request: Request, settings: Settings) -> Path | None:
     """The decisions to read: the repeated run's copy in a rerun into a new directory, and else today's file."""
     exact = draft.previous is None and not request.sets("report.decisions")
     warnings = draft.warnings if "report" in request.stages else []
@@ -84,7 +84,7 @@ def _decisions_file(draft: Draft, request: Request, settings: Settings) -> Path 
     )
 
 
-def _why_stale(stage: str, wanted: bool, settings: Settings, inputs: Inputs | None, draft: Draft) -> str | None:
+def _why_stale(stage: str, wanted: bool, settings: Settings, inputs: Inputs | None, draft: DraftFiles) -> str | None:
     stored = draft.previous
     if stored is None or (record := stored.manifest.stages().get(stage)) is None:
         return "it has not run with the present input and settings"
@@ -104,7 +104,7 @@ def _why_stale(stage: str, wanted: bool, settings: Settings, inputs: Inputs | No
     return f"{damaged} is missing or changed" if damaged else None
 
 
-def _run_stage(stage: str, draft: Draft, run: DraftRun, inputs: Inputs | None) -> StageRecord:
+def _run_stage(stage: str, draft: DraftFiles, run: DraftRun, inputs: Inputs | None) -> StageRecord:
     if stage == "ingest":
         from vaersmine.pipeline.ingest import ingest
 
@@ -121,7 +121,7 @@ def _run_stage(stage: str, draft: Draft, run: DraftRun, inputs: Inputs | None) -
     return record
 
 
-def _out_of_order(request: Request, needed: str, why: str, draft: Draft, settings: Settings) -> str:
+def _out_of_order(request: Request, needed: str, why: str, draft: DraftFiles, settings: Settings) -> str:
     given = [] if needed != "ingest" or (settings.ingest.inputs and request.config is None) else ["INPUT"]
     cure = command(needed, *given, "-d", draft.folder, *request.as_options())
     return f"`{request.stages[0]}` needs the results of `{needed}` in {draft.folder}, but {why}. First run {cure}."
@@ -182,7 +182,7 @@ class Run:
         7500
         """
 
-        def read_own(now: RunFiles) -> pl.DataFrame:
+        def read_own(now: ResultFiles) -> pl.DataFrame:
             if name not in self.manifest.file_hashes():
                 raise VaersmineError(f"This call left no {name} in {self.path}. Use the result of one that writes it.")
             if self.manifest.file_hashes()[name] != now.manifest.file_hashes().get(name):
@@ -212,7 +212,7 @@ def execute(
     return done
 
 
-def _lost_reports(draft: Draft) -> list[str]:
+def _lost_reports(draft: DraftFiles) -> list[str]:
     """Where new files took the place of the old, and are counted in the same way."""
     old = draft.previous
     if old is None or old.manifest.count is None:

@@ -152,7 +152,7 @@ def words_around(narrative: str, pattern: str) -> list[str]:
         else:
             spans.append([first, last])
     return [
-        "... " * (first > 0) + " ".join(plain[first:last].split()) + " ..." * (last < len(plain))
+        ("... " if first else "") + " ".join(plain[first:last].split()) + (" ..." if last < len(plain) else "")
         for first, last in spans
     ]
 

@@ -161,8 +161,8 @@ class _Others:
 def _cautions(cases: CountedCases, reports: Sparse) -> pl.Series:
     """`reports` is rows × cases."""
     cautions = pl.repeat(None, reports.shape[0], dtype=pl.String, eager=True)
-    if not set(batch.CHECK.needs) <= set(cases.run.report_fields):
+    if not set(batch.BATCH.needs) <= set(cases.run.report_fields):
         return cautions
-    _, state, day = batch.places_and_days(cases.run.case_fields(batch.CHECK.needs, pl.Series(reports.indices)))
+    _, state, day = batch.places_and_days(cases.run.case_fields(batch.BATCH.needs, pl.Series(reports.indices)))
     size = batch.largest_batches(row_of_entries(reports), state, day, reports.shape[0]).size
-    return cautions.set(pl.Series((size > 0) & (ONE_IN * (size - 1) >= np.diff(reports.indptr))), batch.CHECK.name)
+    return cautions.set(pl.Series((size > 0) & (ONE_IN * (size - 1) >= np.diff(reports.indptr))), batch.BATCH.name)

@@ -11,7 +11,7 @@ from vaersmine.methods import METHODS
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.priors import priors_of, priors_to_table
 from vaersmine.progress import track
-from vaersmine.review.checks import dominant
+from vaersmine.review.checks.comparison import DOMINANT_MARK, dominant_class_note
 from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
 from vaersmine.review.judging import checks_table, judge, runnable_checks
 from vaersmine.review.population import Population
@@ -109,10 +109,10 @@ def pattern_candidates(run: StoredRun, population: Population, subset: str) -> p
 
 
 def _class_notes(run: StoredRun, findings: pl.DataFrame) -> Iterator[tuple[str, str, str]]:
-    marked = findings.filter(pl.col("WHY").str.ends_with(f"{dominant.MARK.format(run.words.product)}."))
+    marked = findings.filter(pl.col("WHY").str.ends_with(f"{DOMINANT_MARK.format(run.words.product)}."))
     named = pl.when(pl.n_unique("PRODUCT") > 1).then(pl.first("class")).otherwise(pl.first("PRODUCT")).alias("name")
     for subset, of_class, name in marked.group_by("SUBSET", "class", maintain_order=True).agg(named).iter_rows():
-        yield subset, of_class, dominant.class_note(run.label(name), "year" in run.manifest.strata)
+        yield subset, of_class, dominant_class_note(run.label(name), "year" in run.manifest.strata)
 
 
 def _titled(run: StoredRun, pairs: pl.DataFrame) -> pl.DataFrame:

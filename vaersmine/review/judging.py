@@ -7,8 +7,9 @@ import polars as pl
 
 from vaersmine.columns import FINDING_COLUMNS, KEYS, SHRUNK_LIMITS
 from vaersmine.parallel import parallel_map
-from vaersmine.review.checks import CHECKS, duplicates
+from vaersmine.review.checks import CHECKS
 from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome
+from vaersmine.review.checks.reporting import DUPLICATES, count_repeats
 from vaersmine.review.stories import with_priority
 from vaersmine.review.term_kinds import NON_CLINICAL
 from vaersmine.review.why import support_sentences, with_why
@@ -44,8 +45,8 @@ def judge(evidence: Evidence, checks: Sequence[Check]) -> Judged:
 
     pairs = _with_standing(evidence.pairs, verdicts)
     pairs = _with_views(pairs, evidence.views, known=[name for name in evidence.views if evidence.fields[name].count()])
-    if duplicates.CHECK in checks:
-        pairs = pairs.with_columns(N_DISTINCT=pairs["N"] - duplicates.count_repeats(evidence))
+    if DUPLICATES in checks:
+        pairs = pairs.with_columns(N_DISTINCT=pairs["N"] - count_repeats(evidence))
     pairs = with_priority(pairs, {**evidence.views, **without})
     pairs = with_why(pairs, verdicts, evidence.words)
 

@@ -12,7 +12,7 @@ from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.parallel import trim_heap
-from vaersmine.review.checks.age import FINE_AGE_BANDS
+from vaersmine.review.checks.comparison import FINE_AGE_BANDS
 from vaersmine.review.population import Population
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.settings import Settings

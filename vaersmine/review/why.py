@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from vaersmine.phrases import about, counted, listed
-from vaersmine.review.checks import dominant
+from vaersmine.review.checks.comparison import DOMINANT_MARK
 from vaersmine.review.checks.interface import DOUBT, of_the_reports
 from vaersmine.review.stories import EVENT, MINOR, title_of
 from vaersmine.review.supports import LAST_SUPPORT_DAY, SEXES
@@ -81,7 +81,7 @@ def _why(pair: Pair, objections: dict[str, str], words: Words) -> str:
         sentences.append("The count makes no signal, but this pattern does.")
     elif not pair["HOLDS"]:
         return " ".join([*sentences, "That makes no signal."])
-    mark = dominant.MARK.format(words.product)
+    mark = DOMINANT_MARK.format(words.product)
     is_dominant = objections.get("dominant", "").startswith(mark)
     others = [sentence for sentence in objections.values() if not sentence.startswith(mark)]
     sentences += [*_views(pair, told=objections), *_against(pair, others)]

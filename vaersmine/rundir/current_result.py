@@ -8,7 +8,7 @@ from vaersmine.paths import typed_path
 from vaersmine.rundir import PathLike
 from vaersmine.rundir.history import history_of, how_to_run, run_meant_by
 from vaersmine.rundir.manifest import CONFIG, MANIFEST, STAGES, Manifest
-from vaersmine.rundir.result_files import DamagedFileError, RunFiles, find_result, is_table
+from vaersmine.rundir.result_files import DamagedFileError, ResultFiles, find_result, is_table
 from vaersmine.settings import Settings
 from vaersmine.settings_files import read_stored
 
@@ -16,14 +16,14 @@ T = TypeVar("T")
 _SECTIONS = {"count": ("groups", "reports", "count")}
 
 
-def read_current_files(run_dir: PathLike, stage: str, read: Callable[[RunFiles], T]) -> T:
+def read_current_files(run_dir: PathLike, stage: str, read: Callable[[ResultFiles], T]) -> T:
     """Call `read` on one whole result in which every stage up to `stage` is there and current.
 
     If a writer publishes meanwhile, `read` is called again, so that it never sees parts of two results.
     """
     folder = typed_path(run_dir)
 
-    def find() -> RunFiles | None:
+    def find() -> ResultFiles | None:
         return find_result(run_meant_by(folder))
 
     while files := find() or find():  # One look can fall between two renames.
@@ -42,7 +42,7 @@ def read_current_files(run_dir: PathLike, stage: str, read: Callable[[RunFiles],
     )
 
 
-def stored_settings(files: RunFiles | None) -> Settings:
+def stored_settings(files: ResultFiles | None) -> Settings:
     """config.toml, which the user may have edited since the manifest was written. A history's runs never change."""
     if files is None:
         return Settings()
@@ -57,7 +57,7 @@ def changed_keys(stage: str, settings: Settings, manifest: Manifest) -> list[str
     return [key for key in settings.changes_from(manifest.recorded_settings()) if key.partition(".")[0] in sections]
 
 
-def _read_checked(files: RunFiles, stage: str, read: Callable[[RunFiles], T]) -> T:
+def _read_checked(files: ResultFiles, stage: str, read: Callable[[ResultFiles], T]) -> T:
     # Narratives and parsed files are most of the bytes, so they are hashed only when they are read.
     _require_stages(files, stage, lambda name: is_table(name) and not name.startswith(("narratives/", "parsed/")))
     try:
@@ -70,7 +70,7 @@ def _read_checked(files: RunFiles, stage: str, read: Callable[[RunFiles], T]) ->
         raise
 
 
-def _require_stages(files: RunFiles, last: str, checked: Callable[[str], bool]) -> None:
+def _require_stages(files: ResultFiles, last: str, checked: Callable[[str], bool]) -> None:
     settings, manifest = stored_settings(files), files.manifest
     stages = STAGES[: STAGES.index(last) + 1]
     for position, stage in enumerate(stages):

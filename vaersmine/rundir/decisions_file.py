@@ -6,14 +6,14 @@ from vaersmine.errors import VaersmineError
 from vaersmine.rundir.history import history_of
 from vaersmine.rundir.manifest import Manifest, read_manifest
 from vaersmine.rundir.publishing import is_edited, versions_set_aside
-from vaersmine.rundir.result_files import RunFiles
+from vaersmine.rundir.result_files import ResultFiles
 from vaersmine.sources.files.input_files import hash_file
 
 _COPY = "tables/decisions_read"
 
 
 def choose_decisions(
-    named: Path | None, previous: RunFiles | None, repeated: RunFiles | None, warnings: list[str]
+    named: Path | None, previous: ResultFiles | None, repeated: ResultFiles | None, warnings: list[str]
 ) -> Path | None:
     """`previous` is the result before this one, and `repeated` a run that is to be repeated exactly."""
     if named is None:
@@ -54,13 +54,13 @@ def decisions_changed(file: Path | None, manifest: Manifest) -> bool:
         return True
 
 
-def awaits_report(run: RunFiles) -> bool:
+def awaits_report(run: ResultFiles) -> bool:
     """Whether the user has changed their decisions since the run read them."""
     named = run.manifest.recorded_settings().report.decisions
     return named is not None and (file := _users_version(named)).is_file() and decisions_changed(file, run.manifest)
 
 
-def _copy_in(run: RunFiles, named: Path) -> Path | None:
+def _copy_in(run: ResultFiles, named: Path) -> Path | None:
     if run.manifest.recorded_settings().report.decisions != named:
         return None
     copies = (name for name in run.names() if name.startswith(_COPY))

@@ -25,7 +25,7 @@ from vaersmine.rundir.current_result import read_current_files
 from vaersmine.rundir.decisions_file import awaits_report
 from vaersmine.rundir.history import how_to_run
 from vaersmine.rundir.manifest import FORMAT_VERSION, Subset
-from vaersmine.rundir.result_files import RunFiles
+from vaersmine.rundir.result_files import ResultFiles
 from vaersmine.rundir.table_names import NARRATIVES, Document, Table
 from vaersmine.sources import source_named
 from vaersmine.sources.source import Source, Words
@@ -43,7 +43,7 @@ T = TypeVar("T")
 class StoredRun:
     """One whole result: its manifest, the settings that made it, and its tables."""
 
-    def __init__(self, files: RunFiles) -> None:
+    def __init__(self, files: ResultFiles) -> None:
         self.files, self.typed_name = files, str(files.folder)
         self.manifest, self.settings = files.manifest, files.manifest.recorded_settings()
 
@@ -184,7 +184,7 @@ class StoredRun:
         distinct = None if cases is None else distinct_in_order(cases)
         reports = self.case_reports.reports_of(distinct)["report"]
         merge = self.settings.reports.follow_ups == "merge"
-        fields = reports_at(self.scan(Table.REPORTS), reports, list({*names, *["VAERS_ID"] * merge}))
+        fields = reports_at(self.scan(Table.REPORTS), reports, list({*names, "VAERS_ID"} if merge else set(names)))
         fields = (merge_follow_ups(fields.lazy()).collect() if merge else fields).select(names)
         return (
             fields if cases is None or distinct is None or distinct is cases else fields[distinct.search_sorted(cases)]
@@ -296,7 +296,7 @@ class StoredRun:
 class _RunAsOf(StoredRun):
     """A run that merges follow-ups, with each case's products, events and fields as they stood on one day."""
 
-    def __init__(self, files: RunFiles, day: date) -> None:
+    def __init__(self, files: ResultFiles, day: date) -> None:
         super().__init__(files)
         self._day, versions = day, super().scan(Table.EARLIER_VERSIONS)
         self._versions = versions.filter(pl.col("period") <= day, pl.col("until") > day).collect()
@@ -337,7 +337,7 @@ def _has_a_value(table: pl.LazyFrame, column: str) -> bool:
     )
 
 
-def read_named_file(files: RunFiles, name: str) -> pl.DataFrame:
+def read_named_file(files: ResultFiles, name: str) -> pl.DataFrame:
     """One of the run's tables in today's shape, and any other of its Parquet files as it is."""
     if name in list(Table):
         return StoredRun(files).read(Table(name))

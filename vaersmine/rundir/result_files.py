@@ -23,7 +23,7 @@ class DamagedFileError(VaersmineError):
 
 
 @dataclass
-class RunFiles:
+class ResultFiles:
     folder: Path
     manifest: Manifest
     moved: dict[str, Path] = field(default_factory=dict)  # Files that a writer has on their way in or out.
@@ -52,17 +52,17 @@ class RunFiles:
         return next((n for n in filter(checked, record.files) if self._is_damaged(n)), None)
 
 
-def find_result(folder: Path) -> RunFiles | None:
+def find_result(folder: Path) -> ResultFiles | None:
     """The whole result in a run directory, even while a writer replaces it or after one died."""
     found = publishing.locate(folder)
-    return RunFiles(folder, *found) if found else None
+    return ResultFiles(folder, *found) if found else None
 
 
 @dataclass(kw_only=True)
-class Draft(RunFiles):
+class DraftFiles(ResultFiles):
     """The next result of `folder`. Nothing of it shows there before `publish`."""
 
-    previous: RunFiles | None  # The result whose stages may be reused: that of `folder`, or a history's last.
+    previous: ResultFiles | None  # The result whose stages may be reused: that of `folder`, or a history's last.
     decisions_file: Path | None = None
     kept: set[str] = field(default_factory=set)  # Files of `previous` that the running stage need not write again.
     warnings: list[str] = field(default_factory=list)  # About this call, and so not for the manifest.
@@ -136,7 +136,7 @@ class Draft(RunFiles):
 
 
 @contextmanager
-def drafting(folder: Path, previous: RunFiles | None = None) -> Iterator[Draft]:
+def drafting(folder: Path, previous: ResultFiles | None = None) -> Iterator[DraftFiles]:
     """The caller holds the lock. What a dead writer left is cleared first."""
     old_formats.settle_links(folder)
     warn(*publishing.settle(folder))
@@ -145,7 +145,7 @@ def drafting(folder: Path, previous: RunFiles | None = None) -> Iterator[Draft]:
         publishing.refuse_to_overwrite(folder, [MANIFEST, CONFIG])
     try:
         publishing.draft_folder(folder).mkdir(parents=True)
-        yield Draft(folder, Manifest(), previous=own or previous)
+        yield DraftFiles(folder, Manifest(), previous=own or previous)
     finally:
         warn(*publishing.settle(folder))
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from vaersmine.rundir.publishing import is_edited
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.result_files import Draft
+from vaersmine.rundir.result_files import DraftFiles
 from vaersmine.rundir.table_names import NARRATIVES, PARSED, Table
 
 # Look-ups load this module too, and should not wait for PyArrow or SciPy.
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class DraftRun(StoredRun):
     """A table can be read back as soon as it is written. Nothing shows in the run directory yet."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: DraftFiles) -> None:
         super().__init__(draft)
         self._draft = draft
 
@@ -74,7 +74,7 @@ class DraftRun(StoredRun):
 
 
 class _Folder:
-    def __init__(self, draft: Draft, folder: str, suffix: str) -> None:
+    def __init__(self, draft: DraftFiles, folder: str, suffix: str) -> None:
         self._draft, self._file = draft, f"{folder}/{{}}.{suffix}".format
 
     def new_path(self, name: str) -> Path:

@@ -57,7 +57,7 @@ def _side_by_side(columns: Columns, left: Collection[str]) -> list[list[str]]:
 
 def _stacked(names: Columns, figures: Columns, left: Collection[str], room: int, repeat: bool) -> Iterator[list[str]]:
     """The last name goes beside the figures, under the others. Those are left out while they stay the same."""
-    indent, before = _INDENT * (len(names) > 1), None
+    indent, before = _INDENT if len(names) > 1 else "", None
     room = min(room, len(indent) + width_of(dict(list(names.items())[-1:])) - _GAP)
     rows = [list(names), *zip(*names.values(), strict=True)]
     for (*above, last), numbers in zip(rows, _aligned(figures, left) or [""] * len(rows), strict=True):
@@ -72,7 +72,7 @@ def _as_paragraphs(columns: Columns) -> Iterator[list[str]]:
     yield []
     label = max(map(cell_len, columns)) + _GAP
     for at, cells in enumerate(zip(*columns.values(), strict=True)):
-        lines = [""] * bool(at)
+        lines = [""] if at else []
         for header, cell in zip(columns, cells, strict=True):
             first, *rest = _folded(cell, out.width - label)
             lines += [_padded(header, label) + first, *(" " * label + line for line in rest)]
@@ -96,7 +96,7 @@ def _folded(text: str, width: int, hanging: bool = False) -> list[str]:
     """With `hanging`, later lines are set in, so that they do not read as rows of their own."""
     if cell_len(text) <= width and "\n" not in text:
         return [text]
-    indent = _INDENT * hanging
+    indent = _INDENT if hanging else ""
     first, *rest = (line.plain.rstrip() for line in Text(text).wrap(out, max(width - len(indent), 2), overflow="fold"))
     return [first, *(indent + line for line in rest)]
 
@@ -169,7 +169,9 @@ def show_table(rows: pl.DataFrame, columns: Sequence[str], optional: Sequence[st
         if name in cells and name not in (*names, *long) and has_room(names, figures | {name: cells[name]}):
             figures[name] = cells[name]
     notes = [
-        "\n".join(f"{name}: " * (len(long) > 1) + cells[name][at] for name in long if rows[name][at] is not None)
+        "\n".join(
+            (f"{name}: " if len(long) > 1 else "") + cells[name][at] for name in long if rows[name][at] is not None
+        )
         for at in range(rows.height)
     ]
     show_grid(names, {name: figures[name] for name in cells if name in figures}, notes, left=texts)

@@ -7,7 +7,7 @@ from vaersmine.outputs.page.breakdowns import Breakdowns
 from vaersmine.outputs.page.item_names import ItemNames, shown_names, typed_form
 from vaersmine.outputs.page.measures import main_scores
 from vaersmine.outputs.page.other_lists import combinations, side_by_side
-from vaersmine.outputs.page.packed_tables import Json, Space
+from vaersmine.outputs.page.packed_tables import ByteBudget, Json
 from vaersmine.outputs.page.pair_tables import PairTables
 from vaersmine.outputs.page.periods import Periods
 from vaersmine.outputs.page.prior_check import prior_check
@@ -20,9 +20,9 @@ MOST_LISTS = 200  # Of named subsets, and again of watch lists.
 _MOST_PAIRS, _MOST_PAIRS_OF_SUBSETS = 4_000_000, 800_000
 
 
-def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
+def page_contents(run: StoredRun, lists: SignalLists, budget: ByteBudget) -> Json:
     listed = pl.concat(rows.select(PAIR_KEYS) for rows in (lists.findings, lists.watch) if rows is not None)
-    names = ItemNames(run, listed, space)
+    names = ItemNames(run, listed, budget)
     subsets = _subsets(run, lists, names)
     whole, combined = subsets[0], combinations(run)
     breakdowns, _ = in_parallel(lambda: Breakdowns(run, names), lambda: whole.scores)
@@ -44,7 +44,7 @@ def page_contents(run: StoredRun, lists: SignalLists, space: Space) -> Json:
 
     tables = list(prefetch_map(tables_of, subsets))
     packed, facts = in_parallel(
-        lambda: fit_tables(tables, space), lambda: [_facts(subset, breakdowns) for subset in subsets]
+        lambda: fit_tables(tables, budget), lambda: [_facts(subset, breakdowns) for subset in subsets]
     )
     shown = shown_names([subset.subset.name for subset in subsets])
     return {

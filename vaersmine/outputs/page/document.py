@@ -9,7 +9,7 @@ from vaersmine.columns import ALL
 from vaersmine.outputs import wording
 from vaersmine.outputs.page import assets
 from vaersmine.outputs.page.contents import page_contents
-from vaersmine.outputs.page.packed_tables import Space, shortened
+from vaersmine.outputs.page.packed_tables import ByteBudget, shortened
 from vaersmine.outputs.page.texts import page_texts
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import visible
@@ -26,12 +26,12 @@ def make_page(lists: SignalLists, run: StoredRun) -> str:
     texts = page_texts(run, lists)
     room = MOST_BYTES - _BYTES_BESIDE_TABLES
     while True:
-        space = Space(max(room, 0))
-        page = _render(run, lists, texts | page_contents(run, lists, space))
+        budget = ByteBudget(max(room, 0))
+        page = _render(run, lists, texts | page_contents(run, lists, budget))
         excess = len(page.encode()) - MOST_BYTES
         if excess < 0 or room <= 0:
             return page
-        room -= space.left + excess + _BYTES_BESIDE_TABLES
+        room -= budget.left + excess + _BYTES_BESIDE_TABLES
 
 
 def _render(run: StoredRun, lists: SignalLists, data: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ import polars as pl
 
 from vaersmine.columns import ALL, PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.names import fold, match_names
-from vaersmine.outputs.page.packed_tables import Json, Space, shortened
+from vaersmine.outputs.page.packed_tables import ByteBudget, Json, shortened
 from vaersmine.phrases import UNPRINTABLE, visible
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -24,13 +24,13 @@ _LEFT_OUT = "was left out of this analysis by its settings"
 class ItemNames:
     """The names of listed pairs come first, then the most reported, so that a cut loses only rare ones."""
 
-    def __init__(self, run: StoredRun, listed: pl.DataFrame, space: Space) -> None:
+    def __init__(self, run: StoredRun, listed: pl.DataFrame, budget: ByteBudget) -> None:
         self.packed: Json = {}
         # For each item: its number on the page, its `code` in the run, its name and kind, and why it is `absent`.
         self.held: dict[str, pl.DataFrame] = {}
         for item, names in (("product", _products(run)), ("event", _events(run))):
             ranked = _ranked(names, item, listed, run)
-            self.packed[item] = space.fit(_shown(ranked, item), _SHARE)
+            self.packed[item] = budget.fit(_shown(ranked, item), _SHARE)
             held = ranked.select("code", *_keys(item), "absent").head(self.packed[item]["rows"])
             self.held[item] = held.with_row_index(item)
 

@@ -20,7 +20,7 @@ _GAIN_OF_SIZE = 2
 _DEFLATE_LEVEL = 4  # Twice as fast as the default, and nearly as tight.
 
 
-class Space:
+class ByteBudget:
     """The bytes that are left. Each table may take a share of them, and what it does not need stays for the rest."""
 
     def __init__(self, size: int) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from vaersmine.outputs.page.packed_tables import Json, Space
+from vaersmine.outputs.page.packed_tables import ByteBudget, Json
 from vaersmine.outputs.page.pair_tables import PAIR
 
 Tables = dict[str, pl.DataFrame]
@@ -37,20 +37,20 @@ class Fitted(NamedTuple):
     fewest_held: int  # A pair that the page lacks has fewer reports than this. At 1, it was never reported.
 
 
-def fit_tables(subsets: list[Tables], space: Space) -> list[Fitted]:
+def fit_tables(subsets: list[Tables], budget: ByteBudget) -> list[Fitted]:
     """The whole comes first in `subsets`. Pairs whose scores do not fit go into `counts`, with N alone."""
     packed: dict[str, list[Json]] = {}
     # Only a page that has every pair can tell "no signal" from "never reported".
-    for_counts = min(int(_BYTES_OF_A_COUNT * subsets[0]["scores"].height), space.left // 3)
-    with space.keeping_back(for_counts):
+    for_counts = min(int(_BYTES_OF_A_COUNT * subsets[0]["scores"].height), budget.left // 3)
+    with budget.keeping_back(for_counts):
         for key, share in _SHARES.items():
             whole, *named = (tables.get(key, pl.DataFrame()) for tables in subsets)
             together, part = _TOGETHER.get(key), 1 if key == "findings" else _SUBSETS_PART
-            of_named = space.fit_each(named, share * part, together)
-            packed[key] = [space.fit(whole, share, together), *of_named]
+            of_named = budget.fit_each(named, share * part, together)
+            packed[key] = [budget.fit(whole, share, together), *of_named]
 
     counts = [_counts(tables["scores"][held["rows"] :]) for tables, held in zip(subsets, packed["scores"], strict=True)]
-    packed["counts"] = [space.fit(counts[0], 1), *space.fit_each(counts[1:], 1)]
+    packed["counts"] = [budget.fit(counts[0], 1), *budget.fit_each(counts[1:], 1)]
 
     def fitted(at: int) -> Fitted:
         left_out = counts[at]["N"][packed["counts"][at]["rows"] :]

@@ -1,19 +1,9 @@
-"""The checks that every candidate faces. To add one, write its module and list it here."""
+"""The checks that every candidate faces. To add one, write its `Check` and list it here."""
 
-from vaersmine.review.checks import (
-    age,
-    batch,
-    bystander,
-    dominant,
-    duplicates,
-    few,
-    indication,
-    late,
-    legal,
-    target,
-    year,
-)
+from vaersmine.review.checks.batch import BATCH
+from vaersmine.review.checks.comparison import AGE, BYSTANDER, DOMINANT, FEW, YEAR
+from vaersmine.review.checks.purpose import INDICATION, TARGET
+from vaersmine.review.checks.reporting import DUPLICATES, LATE, LEGAL
 
 # In the order in which a pair's doubts and cautions are told: the most concrete first.
-_LISTED = (indication, batch, duplicates, legal, late, bystander, age, year, dominant, few, target)
-CHECKS = tuple(module.CHECK for module in _LISTED)
+CHECKS = (INDICATION, BATCH, DUPLICATES, LEGAL, LATE, BYSTANDER, AGE, YEAR, DOMINANT, FEW, TARGET)

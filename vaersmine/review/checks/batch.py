@@ -1,4 +1,4 @@
-"""batch: many reports from one state within a month, as from one clinic, one article or one sender."""
+"""Finding batches: reports from one state within a month. The check `batch` and `scan` both tell of them."""
 
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -72,7 +72,8 @@ def places_and_days(fields: pl.DataFrame) -> tuple[list[str], Ints, Ints]:
     return names, code.set(day.is_null(), None).fill_null(-1).to_numpy(), day.fill_null(0).to_numpy()
 
 
-def _judge(evidence: Evidence) -> Outcome:
+def _judge_batch(evidence: Evidence) -> Outcome:
+    """Many reports from one state within a month, as from one clinic, one article or one sender."""
     names, state, day = places_and_days(evidence.fields)
     case, n = evidence.reports.indices, evidence.pairs["N"].to_numpy()
     batches = largest_batches(row_of_entries(evidence.reports), state[case], day[case], len(n))
@@ -93,4 +94,6 @@ def _all_reports_in(batches: Batches, state: Ints, day: Ints) -> Ints:
     return np.searchsorted(keys, place + batches.last_day, "right") - np.searchsorted(keys, place + batches.first_day)
 
 
-CHECK = Check("batch", "Did many of the reports come from one state within a month?", ("state", "received"), _judge)
+BATCH = Check(
+    "batch", "Did many of the reports come from one state within a month?", ("state", "received"), _judge_batch
+)
