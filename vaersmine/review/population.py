@@ -10,7 +10,6 @@ from vaersmine.arrays import (
     Sparse,
     at_entries,
     count_by,
-    count_matrix,
     entries_at,
     incidence,
     row_of_entries,
@@ -24,8 +23,8 @@ from vaersmine.parallel import in_parallel, slices
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.product_fields import product_rows, read_doses, read_own_onsets
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.table_names import Table
 from vaersmine.sources.term_words import names_a_failure
 
 
@@ -97,7 +96,6 @@ def main_companions(
 
 _PAIRS_AT_ONCE = 2000
 _CASE = " case"  # A report's row among all counted cases. No field has this name.
-FIRST_DOSE, LATER_DOSE = 1, 2
 _FIELDS = ("VAERS_ID", "age", "year", "state", "received", "onset_days", "delay_days", "duplicate_of")
 _IF_KNOWN = ("sex", "serious", "alone")
 
@@ -179,19 +177,6 @@ def _read_fields(run: StoredRun) -> pl.DataFrame:
     return fields.with_columns(tells_of_failure(run, fields.height)).with_row_index(_CASE)
 
 
-def product_rows(run: StoredRun, field: str) -> pl.DataFrame:
-    """`case`, the code of a `product` or of its group, and each known value of one of the products' own fields."""
-    rows = run.scan(Table.REPORT_VACCINES).select("report", "vaccine", field).drop_nulls().collect()
-    names = run.codes.products["PRODUCT"][: run.codes.plain_products]
-    code = run.read(Table.VACCINES)[run.settings.count.product].replace_strict(names, range(len(names)), default=None)
-    product = code.cast(pl.Int32).gather(rows["vaccine"]).alias("product")
-    plain = rows.select(run.case_reports.cases_of(rows["report"]), product, field).drop_nulls()
-    members = run.codes.products.select(group=pl.int_range(pl.len(), dtype=pl.Int32), product="members").explode(
-        "product"
-    )
-    return pl.concat([plain, plain.join(members, "product").select("case", product="group", **{field: field})])
-
-
 def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields: pl.DataFrame) -> Ints:
     """For each pair, how many of its reports have the event, or a member of it, as the product's indication."""
     events = run.codes.events.with_row_index("term").with_columns(
@@ -210,27 +195,6 @@ def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields
         axis=1
     )
     return counts
-
-
-def read_own_onsets(run: StoredRun) -> Sparse | None:
-    """Of several starts of one product, the first counts."""
-    if "days_from_start" not in run.vaccine_fields:
-        return None
-    rows = product_rows(run, "days_from_start").group_by("case", "product").max()
-    case, product, days = (column.to_numpy() for column in rows)
-    return count_matrix(case, product, days + 1, (run.height(Table.CASES), run.codes.products.height))
-
-
-def read_doses(run: StoredRun) -> Sparse | None:
-    """A class or group has a later dose where any of its members on the report has."""
-    if not run.knows("vax_dose"):
-        return None
-    rows, shape = product_rows(run, "vax_dose"), (run.height(Table.CASES), run.codes.products.height)
-    known, later = (
-        (incidence(some["case"].to_numpy(), some["product"].to_numpy(), shape))
-        for some in (rows, rows.filter(pl.col("vax_dose") > 1))
-    )
-    return known + later
 
 
 def count_in_cells(pairs: pl.DataFrame, reports: Sparse, products: Sparse, cell: Ints, cells: int) -> tuple[Ints, Ints]:

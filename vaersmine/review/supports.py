@@ -22,8 +22,9 @@ from vaersmine.columns import ONSETS_STAND_OUT_BELOW, PLAIN_EVENT, TOPIC
 from vaersmine.methods import mantel_haenszel
 from vaersmine.methods.time_to_onset import LAST_DAY, Window, find_window, onset_test
 from vaersmine.methods.two_by_two import Cells
-from vaersmine.review.population import FIRST_DOSE, LATER_DOSE, Population, count_in_cells
+from vaersmine.review.population import Population, count_in_cells
 from vaersmine.rundir.cases import FINER_AGE_BANDS, age_band
+from vaersmine.rundir.product_fields import FIRST_DOSE, LATER_DOSE
 
 LAST_SUPPORT_DAY = 42
 LEAST_DOSE_RATIO, LEAST_Z, FEWEST_REPORTS = 2, 3, 10

@@ -158,7 +158,7 @@ class _Fits:
         self._n, self._n_e, self._exposure = n, n_e, exposure
         self.baseline = n_e.astype(np.float64)
         self.baseline.data /= exposure.n[n_e.indices]
-        self.expected, self.effects = exposure.over_products(self.baseline), np.zeros(n.shape)
+        self.expected, self.effects = exposure.over_products(n_e), np.zeros(n.shape)
 
     def regress(self, selected: Flags, new: Flags) -> None:
         """Fit the events that have a newly selected product."""

@@ -70,16 +70,16 @@ class Exposure:
     def plain_products(self) -> int:
         return int(self.members.shape[1] - self.members.shape[0])
 
-    def over_products(self, chances: Sparse) -> Floats:
-        """From each event's chance in each stratum to its expected count with each product."""
-        counts = chances @ self._n_p_for_products
+    def over_products(self, by_stratum: Sparse) -> Floats:
+        """Share each event's count in each stratum among the products, as E does."""
+        counts = by_stratum @ self._shares
         return np.asarray(counts.toarray() if sparse.issparse(counts) else counts)
 
     @cached_property
-    def _n_p_for_products(self) -> Sparse | Floats:
-        """Dense where most products are in most strata, which is several times as fast."""
-        n_p = self.n_p.astype(np.float64)
-        return n_p.toarray() if 10 * n_p.nnz > np.prod(n_p.shape) else n_p
+    def _shares(self) -> Sparse | Floats:
+        """n_p / n. Dense where most products are in most strata, which is several times as fast."""
+        shares = with_entries(self.n_p, self.n_p.data / at_entries(self.n_p, self.n))
+        return shares.toarray() if 10 * shares.nnz > np.prod(shares.shape) else shares
 
 
 class Model(NamedTuple):
@@ -137,7 +137,8 @@ def expect_without_own_effect(model: Model, exposure: Exposure) -> Floats:
     # `toarray` sums an event's entries for one product, at twice the speed of a product of sparse matrices.
     rows = products[touched.indices]
     by_event = Sparse((at_entries(rows, added), rows.indices, rows.indptr[starts]), shape=(events, rows.shape[1]))
-    expected: Floats = exposure.over_products(model.baseline) + by_event.toarray()
+    at_baseline = with_entries(model.baseline, model.baseline.data * exposure.n[model.baseline.indices])
+    expected: Floats = exposure.over_products(at_baseline) + by_event.toarray()
 
     # Less what a product's own b adds.
     by_combination = cells.reports.T.tocsr()

@@ -10,9 +10,9 @@ from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.outputs.page.pair_tables import PAIR, PairTables
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED, is_too_few
 from vaersmine.outputs.page.report_bins import FIELDS, report_bins
-from vaersmine.review.population import read_doses, read_own_onsets
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.manifest import Subset
+from vaersmine.rundir.product_fields import read_doses, read_own_onsets
 from vaersmine.rundir.reader import StoredRun
 
 # Besides the candidates and watched pairs, the most reported: of the whole, and of each named subset.

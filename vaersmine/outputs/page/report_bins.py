@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from vaersmine.outputs.page.packed_tables import Json
-from vaersmine.review.population import FIRST_DOSE
+from vaersmine.rundir.product_fields import FIRST_DOSE
 from vaersmine.sources.source import Words
 
 FIELDS = ("onset_days", "age", "sex", "received")
