@@ -1,4 +1,4 @@
-"""Whole commands on the demo's run, each with all that it prints. VAERSMINE_REWRITE=1 writes them anew, for review."""
+"""Whole commands on stored runs, each with all that it prints. VAERSMINE_REWRITE=1 writes them anew, for review."""
 
 import os
 import shlex
@@ -16,6 +16,7 @@ from tests.support.commands import PROJECT, in_process
 def test_transcript(file, demo_run, tmp_path, monkeypatch):
     shutil.copytree(demo_run.path, tmp_path / "vaersmine-run")
     shutil.copytree(PROJECT / "configs", tmp_path / "configs")
+    shutil.copytree(PROJECT / "tests/stored/format-2/history", tmp_path / "history")
     monkeypatch.chdir(tmp_path)
     expected, printed = file.read_text(encoding="utf-8"), ""
     for line in (line for line in expected.splitlines() if line.startswith("$ vaersmine ")):

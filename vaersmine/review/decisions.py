@@ -11,13 +11,12 @@ from vaersmine.errors import VaersmineError
 from vaersmine.names import fold, plain_words, suggest
 from vaersmine.review.decision_rows import DecisionRow
 from vaersmine.rundir.coded_cases import Codes
-from vaersmine.rundir.reader import StoredRun
+from vaersmine.rundir.reader import DECISION_TYPES, StoredRun
 from vaersmine.rundir.table_names import Table
 
 # A decided pair is back once it has this many more reports, and this many times as many.
 MORE_REPORTS, TIMES_AS_MANY = 3, 1.5
 _MOST_WARNINGS = 20
-_DECIDED = {"DECISION": pl.String, "NOTE": pl.String, "DECIDED_AT_N": pl.Int64}
 
 Name = tuple[str, str]  # With its kind.
 Matched = dict[tuple[str, str, str, str], dict[str, DecisionRow]]  # Each pair's rows, by subset.
@@ -37,7 +36,7 @@ def match_decisions(run: StoredRun, rows: Sequence[DecisionRow], warnings: list[
         for subset in subsets
         for row in [by_subset.get(subset) or by_subset.get(ALL) or next(iter(by_subset.values()))]
     ]
-    schema = dict.fromkeys(KEYS, pl.String) | _DECIDED | {"reports_then": pl.Int64, "counted_in": pl.String}
+    schema = dict.fromkeys(KEYS, pl.String) | DECISION_TYPES | {"reports_then": pl.Int64, "counted_in": pl.String}
     decisions = pl.DataFrame(applied, schema, orient="row")
     counts = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(decisions["EVENT"].unique().implode()))
     counts = counts.select(*PAIR_KEYS, "N", reports=pl.col("PRR_A") + pl.col("PRR_C"), counted_in="SUBSET")
@@ -46,7 +45,7 @@ def match_decisions(run: StoredRun, rows: Sequence[DecisionRow], warnings: list[
     by_share = n * pl.col("reports_then") >= TIMES_AS_MANY * then * pl.col("reports")
     is_back = ((n >= then + MORE_REPORTS) & by_share.fill_null(n >= TIMES_AS_MANY * then)).fill_null(False)
     own = decisions.join(counts.collect(), on=[*PAIR_KEYS, "counted_in"], how="left", maintain_order="left").select(
-        *KEYS, *_DECIDED, DECIDED=(pl.col("DECISION") != MONITOR) & ~is_back, INHERITED=False
+        *KEYS, *DECISION_TYPES, DECIDED=(pl.col("DECISION") != MONITOR) & ~is_back, INHERITED=False
     )
     return pl.concat([own, _of_members(own, run.codes)]).unique(KEYS, keep="first", maintain_order=True)
 
@@ -62,14 +61,6 @@ def _of_members(decisions: pl.DataFrame, codes: Codes) -> pl.DataFrame:
     within = within.explode("product").explode("event")
     names = codes.named(within["product"].to_numpy(), within["event"].to_numpy())
     return within.with_columns(*names, INHERITED=True).select(decisions.columns)
-
-
-def with_decisions(pairs: pl.DataFrame, run: StoredRun) -> pl.DataFrame:
-    """Add DECISION, NOTE, DECIDED and DECIDED_AT_N, as `report` stored them."""
-    if not run.has(Table.DECISIONS):
-        return pairs.with_columns(*(pl.lit(None, kind).alias(name) for name, kind in _DECIDED.items()), DECIDED=False)
-    joined = pairs.join(run.read(Table.DECISIONS), on=KEYS, how="left", maintain_order="left")
-    return joined.with_columns(pl.col("DECIDED").fill_null(False))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.parallel import in_parallel
 from vaersmine.review.checks.interface import Evidence
-from vaersmine.review.decisions import with_decisions
 from vaersmine.review.population import Population, count_indicated, main_companions, with_report_quality
 from vaersmine.review.stories import with_story_keys
 from vaersmine.review.supports import with_supports
@@ -36,7 +35,7 @@ def describe_pairs(run: StoredRun, scores: pl.DataFrame, patterns: pl.DataFrame)
     ways = {"rule": "PASSES", "rgps": "by_rgps", "pattern": "has_pattern"}
     pairs = pairs.with_columns(FOUND_BY=pl.coalesce(pl.when(flag).then(pl.lit(way)) for way, flag in ways.items()))
     pairs = with_term_kinds(pairs, run)
-    return with_decisions(pairs, run)
+    return run.with_decisions(pairs)
 
 
 def gather_evidence(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 
+from vaersmine.columns import KEYS
 from vaersmine.errors import VaersmineError
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
 from vaersmine.names import fold
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
+DECISION_TYPES = {"DECISION": pl.String, "NOTE": pl.String, "DECIDED_AT_N": pl.Int64}
 
 
 class StoredRun:
@@ -158,6 +160,14 @@ class StoredRun:
 
     def findings_in_focus(self, findings: pl.DataFrame) -> pl.DataFrame:
         return findings.filter(self.is_in_focus.any().over("SUBSET", "FINDING"))
+
+    def with_decisions(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Add DECISION, NOTE, DECIDED and DECIDED_AT_N, as `report` stored them."""
+        if not self.has(Table.DECISIONS):
+            empty = (pl.lit(None, kind).alias(name) for name, kind in DECISION_TYPES.items())
+            return pairs.with_columns(*empty, DECIDED=False)
+        joined = pairs.join(self.read(Table.DECISIONS), on=KEYS, how="left", maintain_order="left")
+        return joined.with_columns(pl.col("DECIDED").fill_null(False))
 
     @cached_property
     def hidden_events(self) -> list[str]:

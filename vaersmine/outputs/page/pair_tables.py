@@ -10,7 +10,6 @@ from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import Json, with_rounding
 from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
 from vaersmine.outputs.signal_lists import SignalLists
-from vaersmine.review.decisions import with_decisions
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -59,7 +58,7 @@ class PairTables:
         """`list` is a place among the watch lists, which take turns so that a cut leaves each its strongest rows."""
         if self.lists.watch is None:
             return self.findings.clear().with_columns(list=0)
-        rows = self.names.numbered(self._of_subset(with_decisions(self.lists.watch, self.run)))
+        rows = self.names.numbered(self._of_subset(self.run.with_decisions(self.lists.watch)))
         place = pl.col("WATCH").cast(pl.Enum(watch_names(self.lists))).to_physical()
         rows = with_rounding(rows.select(*PAIR, *self.main_scores, "DECISION", "NOTE", list=place))
         return self._with_standing(rows).sort(pl.int_range(pl.len()).over("list"), maintain_order=True)
