@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.stats import false_discovery_control, hypergeom
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from vaersmine.methods.two_sides import compare_sides, q_values
+from vaersmine.methods.two_sides import TwoSides, q_values
 from vaersmine.methods.value_scan import ValueScan
 
 RNG = np.random.default_rng(3)
@@ -44,7 +44,7 @@ def test_ratios_equal_statsmodels(scan):
     found = scan.ratios(EVENT, VALUE)
     for row, (event, value) in enumerate(zip(EVENT, VALUE, strict=True)):
         (a, c), (b, d) = np.sum(tables(event, value), axis=0)
-        reported, alone = compare_sides(EVENTS, STRATUM, *map(np.flatnonzero, sides(value)))
+        reported, alone = TwoSides(STRATUM, *map(np.flatnonzero, sides(value))).compare(EVENTS)
         expected = {"N": a, "REPORTS": a + c, "N_VERSUS": b, "REPORTS_VERSUS": b + d}
         expected["PRR"] = StratifiedTable(tables(event, value)).riskratio_pooled
         expected["PRR_CRUDE"] = a / (a + c) / (b / (b + d))

@@ -3,6 +3,8 @@
 `events` is always events × reports, and a side is the positions of its reports.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.special import bdtrc
@@ -10,10 +12,10 @@ from scipy.special import bdtrc
 from vaersmine.arrays import Floats, Ints, Sparse, has_any
 from vaersmine.methods import mantel_haenszel, two_by_two
 from vaersmine.methods.two_by_two import Cells
-from vaersmine.parallel import slices
+from vaersmine.parallel import parallel_map, slices
 
 Columns = dict[str, Floats]
-_BLOCK_CELLS = 250_000  # Strata × events held at once.
+_BLOCK_CELLS = 50_000  # Strata × events held at once.
 _ENOUGH_EXPECTED = 5
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -22,6 +24,10 @@ def count_events(events: Sparse, reports: Ints, group: Ints, groups: int) -> Spa
     """Events × groups: how many of `reports` in each group have each event. No report is listed twice."""
     group_of = np.full(events.shape[1], groups, np.int32)  # The other reports make one more group.
     group_of[reports] = group
+    return _count_in_groups(events, group_of, groups)
+
+
+def _count_in_groups(events: Sparse, group_of: Ints, groups: int) -> Sparse:
     relabelled = Sparse(
         (events.data, group_of.take(events.indices), events.indptr), shape=(events.shape[0], groups + 1)
     )
@@ -38,21 +44,47 @@ def renumbered(codes: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
 
 
-def compare_sides(events: Sparse, stratum: Ints, side: Ints, versus: Ints) -> tuple[Ints, Columns]:
-    """The events that either side has, and the columns of `ratios` for them. `stratum` is that of each report."""
-    used, own = renumbered(stratum[np.concatenate([side, versus])])
-    group = 2 * own + np.repeat([0, 1], [len(side), len(versus)])
-    reports = np.bincount(group, minlength=2 * len(used))[:, None]
-    with_event = count_events(events, np.concatenate([side, versus]), group, 2 * len(used))
-    reported = np.flatnonzero(has_any(with_event))
-    blocks = []
-    for block in slices(len(reported), _BLOCK_CELLS // len(used)):
-        having = with_event[reported[block]].toarray().T.astype(np.float64)
-        lacking = reports - having
-        cells = Cells(having[::2], having[1::2], lacking[::2], lacking[1::2])
-        columns = ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
-        blocks.append(columns | {"P_VALUE": np.maximum(columns["P_VALUE"], _p_of_small_counts(cells))})
-    return reported, stack(blocks)
+class TwoSides:
+    """`stratum` is that of each report."""
+
+    def __init__(self, stratum: Ints, side: Ints, versus: Ints) -> None:
+        both = np.concatenate([side, versus])
+        used, own = renumbered(stratum[both])
+        # The sides of a stratum are an even group and an odd one. The other reports make one more.
+        self._groups = 2 * len(used)
+        self._group = np.full(len(stratum), self._groups, np.int32)
+        self._group[both] = 2 * own + np.repeat([0, 1], [len(side), len(versus)])
+        self._reports = np.bincount(self._group, minlength=self._groups + 1)[:-1]
+
+    def compare(self, events: Sparse) -> tuple[Ints, Columns]:
+        """The events that either side has, and the columns of `ratios` for them."""
+        with_event = _count_in_groups(events, self._group, self._groups)
+        reported = np.flatnonzero(has_any(with_event))
+
+        def score(cells: Cells) -> Columns:
+            columns = ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
+            return columns | {"P_VALUE": np.maximum(columns["P_VALUE"], _p_of_small_counts(cells))}
+
+        return reported, self._in_blocks(score, with_event[reported], self._reports)
+
+    def prr_without(self, events: Sparse, left_out: Ints) -> Floats:
+        """Each event's PRR if the second side lacked these reports."""
+        left_out, group = left_out[self._group[left_out] % 2 == 1], self._group.copy()
+        reports = self._reports - np.bincount(group[left_out], minlength=self._groups)
+        group[left_out] = self._groups
+
+        def score(cells: Cells) -> Columns:
+            return ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
+
+        return self._in_blocks(score, _count_in_groups(events, group, self._groups), reports)["PRR"]
+
+    def _in_blocks(self, score: Callable[[Cells], Columns], with_event: Sparse, reports: Ints) -> Columns:
+        def of_block(block: slice) -> Columns:
+            having = with_event[block].toarray().T.astype(np.float64)
+            lacking = reports[:, None] - having
+            return score(Cells(having[::2], having[1::2], lacking[::2], lacking[1::2]))
+
+        return stack(list(parallel_map(of_block, slices(with_event.shape[0], 2 * _BLOCK_CELLS // self._groups))))
 
 
 def chance_of_at_least(n: Floats, expected: Floats, most: Floats) -> Floats:

@@ -178,9 +178,11 @@ def run(draft: DraftRun) -> StageRecord:
     lists |= make_findings(draft, found, _distinct_scores(draft, [lists.get(Table.WATCH, found.clear())]))
     record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])
     announce("Writing the report")
+    csv_tables = [name for name in _ALSO_AS_CSV if name in lists and "csv" in formats]
+    while lists:  # Each is let go once it is written, since the outputs read what they need.
+        draft.write(*lists.popitem())
+    del found
     trim_heap()
-    for name, table in lists.items():
-        draft.write(name, table)
 
     signal_lists = replace(SignalLists.read(draft), manifest=draft.manifest.model_copy(update={"report": record}))
     makers: dict[str, Callable[[], bytes]] = {}
@@ -193,8 +195,7 @@ def run(draft: DraftRun) -> StageRecord:
         from vaersmine.outputs.workbook import make_workbook
 
         makers[Document.WORKBOOK] = partial(make_workbook, signal_lists)
-    if "csv" in formats:
-        makers |= {name.csv: partial(to_csv, lists[name]) for name in _ALSO_AS_CSV if name in lists}
+    makers |= {name.csv: partial(lambda table: to_csv(draft.read(table)), name) for name in csv_tables}
     for output, content in zip(makers, parallel_map(lambda make: make(), makers.values()), strict=True):
         draft.write_file(output, content)
     return record

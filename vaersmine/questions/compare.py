@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from vaersmine.arrays import Flags, Floats, Ints, incidence
+from vaersmine.arrays import Floats, Ints, at_entries, with_entries
 from vaersmine.errors import VaersmineError
-from vaersmine.methods.two_sides import compare_sides, q_values
+from vaersmine.methods.two_sides import TwoSides, q_values
 from vaersmine.names import quoted
 from vaersmine.notices import notice
+from vaersmine.parallel import in_parallel
 from vaersmine.phrases import counted, listed
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.questions.grouping import number_values, run_strata, with_age_bands
@@ -70,22 +71,23 @@ def _share_a_stratum(stratum: Ints, side: Ints, versus: Ints) -> bool:
 
 
 def _compare(events: ScoredEvents, stratum: Ints, side: Ints, versus: Ints) -> pl.DataFrame:
-    event, columns = compare_sides(events.cases, stratum, side, versus)
-    n_serious = events.cases @ np.bincount(side, events.serious[side], len(stratum)).astype(np.int32)
+    sides = TwoSides(stratum, side, versus)
+    on_versus = np.bincount(versus, minlength=len(stratum)).astype(np.int32)
+    (event, columns), (n_serious, of_classes) = in_parallel(
+        lambda: sides.compare(events.cases),
+        lambda: (
+            events.cases @ np.bincount(side, events.serious[side], len(stratum)).astype(np.int32),
+            events.cases @ with_entries(events.classes, at_entries(events.classes, on_versus)),
+        ),
+    )
     rows = events.rows(event, columns | {"N_SERIOUS": n_serious[event]})
 
-    def ratio_without(some: Ints, left_out: Flags) -> Floats:
-        ratio, rest = np.full(len(some), np.nan), versus[~left_out[versus]]
-        if len(rest):
-            found, without = compare_sides(events.cases[event[some]], stratum, side, rest)
-            ratio[found] = without["PRR"]
-        return ratio
+    def ratio_without(some: Ints, left_out: Ints) -> Floats:
+        return sides.prr_without(events.cases[event[some]], left_out)
 
     # Events that the first side lacks have no ratio that could change.
-    on_versus = incidence(versus, versus, (len(stratum), len(stratum)))
-    behind = sparse.diags_array(columns["N"] > 0, dtype=np.int32) @ (events.cases[event] @ on_versus)
-    behind.eliminate_zeros()
-    return best_first(with_main_class(rows, events.run, behind, ratio_without))
+    shared = sparse.diags_array(columns["N"] > 0, dtype=np.int32) @ of_classes[event]
+    return best_first(with_main_class(rows, events, shared, columns["N_VERSUS"].astype(np.int64), ratio_without))
 
 
 def _with_q_values(rows: pl.DataFrame) -> pl.DataFrame:

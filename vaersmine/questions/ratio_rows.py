@@ -1,12 +1,14 @@
 """The rows that `compare` and `scan` give: an event, its counts on two sides, and their ratio."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse
+from vaersmine.arrays import Floats, Ints, Sparse
 from vaersmine.methods.two_sides import Columns
+from vaersmine.parallel import parallel_map
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
@@ -35,6 +37,11 @@ class ScoredEvents:
         if table.height < self.cases.shape[0]:
             self.cases = self.cases[table["event"].to_numpy()]
 
+    @cached_property
+    def classes(self) -> Sparse:
+        """Counted cases × the run's classes."""
+        return self.run.incidence(Table.PRODUCT_CASES)[self.run.codes.classes].T.tocsr()
+
     def positions(self, events: pl.DataFrame) -> Ints:
         return self._table["event"].is_in(events["event"].implode()).arg_true().to_numpy()
 
@@ -50,26 +57,28 @@ def only_events(rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame
 
 
 def with_main_class(
-    rows: pl.DataFrame, run: StoredRun, behind: Sparse, ratio_without: Callable[[Ints, Flags], Floats]
+    rows: pl.DataFrame, events: ScoredEvents, shared: Sparse, total: Ints, ratio_without: Callable[[Ints, Ints], Floats]
 ) -> pl.DataFrame:
     """Add the class that gives over half of the other side's reports of each row's event, and the ratio without it.
 
-    `behind` is rows × cases: those reports. `ratio_without` gets some rows, and the cases to leave out.
+    `shared` is rows × classes, and counts those reports, of `total` in each row. `ratio_without` gets some rows, and
+    the cases to leave out.
     """
     if rows.is_empty():
         return rows.hstack(pl.DataFrame(schema=MAIN_CLASS_COLUMNS))
-    codes = run.codes.classes
-    of_class = run.cases(with_events=False).products[:, codes]
-    shared, total = (behind @ of_class).tocsr(), np.diff(behind.indptr)
+    codes = events.run.codes
     main, n = shared.argmax(axis=1), shared.max(axis=1).toarray()
     gives_most, ratio = (2 * n > total) & (n >= FEWEST_REPORTS), np.full(rows.height, np.nan)
-    of_class = of_class.tocsc()
-    for one in np.unique(main[gives_most]):
+    cases_of = events.classes.T.tocsr()
+
+    def fill_in(one: int) -> None:
         some = np.flatnonzero(gives_most & (main == one))
-        ratio[some] = ratio_without(some, of_class[:, [one]].toarray().ravel() > 0)
+        ratio[some] = ratio_without(some, cases_of[[one]].indices)
+
+    list(parallel_map(fill_in, np.unique(main[gives_most])))
     # There is no ratio where the class is the whole of the other side, which needs no saying.
     is_told = pl.Series(~np.isnan(ratio))
-    columns = (run.codes.products["PRODUCT"].gather(codes[main]), n, total, ratio)
+    columns = (codes.products["PRODUCT"].gather(codes.classes[main]), n, total, ratio)
     figures = pl.DataFrame(dict(zip(MAIN_CLASS_COLUMNS, columns, strict=True)), MAIN_CLASS_COLUMNS)
     return rows.hstack(figures.select(pl.when(is_told).then(pl.all()).name.keep()))
 

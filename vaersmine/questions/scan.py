@@ -145,8 +145,8 @@ class _Others:
             needed, own = np.unique(event[rows], return_inverse=True)
             return ValueScan(events.cases[needed], stratum, self.case[kept], self.value[kept], len(self.names)), own
 
-        def ratio_without(rows: Ints, left_out: Flags) -> Floats:
-            scan, own = scan_of(rows, ~left_out[self.case])
+        def ratio_without(rows: Ints, left_out: Ints) -> Floats:
+            scan, own = scan_of(rows, ~np.isin(self.case, left_out, kind="table"))
             return scan.ratios(own, place[rows])["PRR"]
 
         (scan, own), ratio = scan_of(known, np.ones(len(self.case), bool)), np.full(len(event), np.nan)
@@ -155,7 +155,7 @@ class _Others:
             own, place[known]
         )
         table = table.with_columns(PRR_OTHERS=pl.Series(ratio, nan_to_null=True))
-        return with_main_class(table, events.run, behind, ratio_without)
+        return with_main_class(table, events, behind @ events.classes, np.diff(behind.indptr), ratio_without)
 
 
 def _cautions(cases: CountedCases, reports: Sparse) -> pl.Series:

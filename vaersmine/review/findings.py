@@ -10,6 +10,7 @@ from vaersmine.columns import FINDING_TYPES, KEYS, PAIR_KEYS, VIEW_SCORES
 from vaersmine.methods import METHODS
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.priors import priors_of, priors_to_table
+from vaersmine.parallel import trim_heap
 from vaersmine.progress import track
 from vaersmine.review.checks.comparison import DOMINANT_MARK, dominant_class_note
 from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
@@ -45,9 +46,20 @@ def make_findings(run: StoredRun, candidates: pl.DataFrame, watched: pl.DataFram
     everyone, last_day = Population.read(run), run.manifest.counted.last_received
     subsets = [subset for subset in run.manifest.counted.subsets if subset.reports and not subset.period_end]
     checks, search = runnable_checks(run), NarrativeSearch(run)
-
+    schemas = {
+        Table.FINDINGS: findings_schema(run.score_columns),
+        Table.FINDING_VIEWS: VIEWS,
+        Table.FINDING_CHECKS: VERDICTS,
+        Table.CLASS_NOTES: _CLASS_NOTES,
+        Table.RISING: _RISING,
+    }
     parts, view_priors = defaultdict[Table, list[pl.DataFrame]](list), []
+
+    def keep(table: Table, rows: pl.DataFrame) -> None:
+        parts[table].append(stacked([rows], schemas[table]))  # The working columns are let go at once.
+
     for counts in track(stored_counts(run, subsets), "Checking the signals", of=subsets):
+        trim_heap()
         population, findings = everyone.of_subset(counts.subset, counts.n), pl.DataFrame()
         patterns = pattern_candidates(run, population, counts.name)
         scores = pl.concat([candidates.filter(SUBSET=counts.name), patterns]).unique(KEYS, maintain_order=True)
@@ -60,31 +72,24 @@ def make_findings(run: StoredRun, candidates: pl.DataFrame, watched: pl.DataFram
             pairs = judged.pairs.with_columns(N_RECENT=count_recent(evidence.reports, population, last_day))
             findings = with_titles(fold_into_findings(pairs, evidence.reports), run.codes, counts.n)
             findings = with_why_of_stories(findings, run.label, run.words)
-            parts[Table.FINDING_VIEWS].append(judged.views)
-            parts[Table.FINDING_CHECKS].append(judged.verdicts)
-            parts[Table.CLASS_NOTES].append(pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
-            del evidence  # Before the next subset's is made.
+            keep(Table.FINDING_VIEWS, judged.views)
+            keep(Table.FINDING_CHECKS, judged.verdicts)
+            keep(Table.CLASS_NOTES, pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
+            del evidence, judged, pairs  # Before the next subset's is made.
         others = watched.filter(SUBSET=counts.name).join(scores, KEYS, "anti", maintain_order="left")
         if others.height:
             pairs = describe_pairs(run, others.head(MOST_WATCHED_CHECKED), patterns)
             judged = judge(gather_evidence(run, pairs, population, priors, search)[0], checks)
-            parts[Table.FINDING_VIEWS].append(judged.views)
-            parts[Table.FINDING_CHECKS].append(judged.verdicts)
+            keep(Table.FINDING_VIEWS, judged.views)
+            keep(Table.FINDING_CHECKS, judged.verdicts)
         if last_day:
             rising = find_rising(findings.filter("LEAD") if scores.height else findings, population, last_day)
-            parts[Table.RISING].append(_titled(run, rising).with_columns(SUBSET=pl.lit(counts.name)))
+            keep(Table.RISING, _titled(run, rising).with_columns(SUBSET=pl.lit(counts.name)))
             if scores.height:
                 findings = findings.with_columns(
                     RISING=pl.struct(PAIR_KEYS).is_in(rising.select(PAIR_KEYS).to_struct().implode())
                 )
-        parts[Table.FINDINGS].append(findings)
-    schemas = {
-        Table.FINDINGS: findings_schema(run.score_columns),
-        Table.FINDING_VIEWS: VIEWS,
-        Table.FINDING_CHECKS: VERDICTS,
-        Table.CLASS_NOTES: _CLASS_NOTES,
-        Table.RISING: _RISING,
-    }
+        keep(Table.FINDINGS, findings)
     return {
         **{table: stacked(parts[table], schema) for table, schema in schemas.items()},
         Table.CHECKS: checks_table(run),

@@ -13,7 +13,7 @@ from vaersmine.outputs.page.periods import Periods
 from vaersmine.outputs.page.prior_check import prior_check
 from vaersmine.outputs.page.size_budget import TABLE_NAMES, Tables, fit_tables
 from vaersmine.outputs.signal_lists import SignalLists
-from vaersmine.parallel import in_parallel, prefetch_map
+from vaersmine.parallel import in_parallel
 from vaersmine.rundir.reader import StoredRun
 
 MOST_LISTS = 200  # Of named subsets, and again of watch lists.
@@ -42,7 +42,7 @@ def page_contents(run: StoredRun, lists: SignalLists, budget: ByteBudget) -> Jso
             tables |= {"earlier": periods.earlier_signals(), "periods": periods.points()}
         return tables
 
-    tables = list(prefetch_map(tables_of, subsets))
+    tables = list(map(tables_of, subsets))
     packed, facts = in_parallel(
         lambda: fit_tables(tables, budget), lambda: [_facts(subset, breakdowns) for subset in subsets]
     )
