@@ -62,7 +62,7 @@ class TwoSides:
         reported = np.flatnonzero(has_any(with_event))
 
         def score(cells: Cells) -> Columns:
-            columns = ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
+            columns = _pooled_ratios(cells)
             return columns | {"P_VALUE": np.maximum(columns["P_VALUE"], _p_of_small_counts(cells))}
 
         return reported, self._in_blocks(score, with_event[reported], self._reports)
@@ -72,11 +72,7 @@ class TwoSides:
         left_out, group = left_out[self._group[left_out] % 2 == 1], self._group.copy()
         reports = self._reports - np.bincount(group[left_out], minlength=self._groups)
         group[left_out] = self._groups
-
-        def score(cells: Cells) -> Columns:
-            return ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
-
-        return self._in_blocks(score, _count_in_groups(events, group, self._groups), reports)["PRR"]
+        return self._in_blocks(_pooled_ratios, _count_in_groups(events, group, self._groups), reports)["PRR"]
 
     def _in_blocks(self, score: Callable[[Cells], Columns], with_event: Sparse, reports: Ints) -> Columns:
         def of_block(block: slice) -> Columns:
@@ -85,6 +81,10 @@ class TwoSides:
             return score(Cells(having[::2], having[1::2], lacking[::2], lacking[1::2]))
 
         return stack(list(parallel_map(of_block, slices(with_event.shape[0], 2 * _BLOCK_CELLS // self._groups))))
+
+
+def _pooled_ratios(cells: Cells) -> Columns:
+    return ratios(cells, Cells(*(cell.sum(axis=0) for cell in cells)))
 
 
 def chance_of_at_least(n: Floats, expected: Floats, most: Floats) -> Floats:

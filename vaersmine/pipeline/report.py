@@ -163,6 +163,10 @@ def _top(run: StoredRun, name: Table, by: str, shown: pl.Expr) -> pl.DataFrame:
 _ALSO_AS_CSV = (Table.FINDINGS, Table.SIGNALS, Table.RGPS_ONLY, Table.WATCH, Table.BY_SUBSET)
 
 
+def _stored_as_csv(run: StoredRun, table: Table) -> bytes:
+    return to_csv(run.read(table))
+
+
 def run(draft: DraftRun) -> StageRecord:
     announce("Listing the signals")
     settings = draft.settings
@@ -195,7 +199,7 @@ def run(draft: DraftRun) -> StageRecord:
         from vaersmine.outputs.workbook import make_workbook
 
         makers[Document.WORKBOOK] = partial(make_workbook, signal_lists)
-    makers |= {name.csv: partial(lambda table: to_csv(draft.read(table)), name) for name in csv_tables}
+    makers |= {name.csv: partial(_stored_as_csv, draft, name) for name in csv_tables}
     for output, content in zip(makers, parallel_map(lambda make: make(), makers.values()), strict=True):
         draft.write_file(output, content)
     return record

@@ -38,9 +38,14 @@ class ScoredEvents:
             self.cases = self.cases[table["event"].to_numpy()]
 
     @cached_property
+    def cases_of_class(self) -> Sparse:
+        """The run's classes × counted cases."""
+        return self.run.incidence(Table.PRODUCT_CASES)[self.run.codes.classes]
+
+    @cached_property
     def classes(self) -> Sparse:
         """Counted cases × the run's classes."""
-        return self.run.incidence(Table.PRODUCT_CASES)[self.run.codes.classes].T.tocsr()
+        return self.cases_of_class.T.tocsr()
 
     def positions(self, events: pl.DataFrame) -> Ints:
         return self._table["event"].is_in(events["event"].implode()).arg_true().to_numpy()
@@ -69,11 +74,10 @@ def with_main_class(
     codes = events.run.codes
     main, n = shared.argmax(axis=1), shared.max(axis=1).toarray()
     gives_most, ratio = (2 * n > total) & (n >= FEWEST_REPORTS), np.full(rows.height, np.nan)
-    cases_of = events.classes.T.tocsr()
 
     def fill_in(one: int) -> None:
         some = np.flatnonzero(gives_most & (main == one))
-        ratio[some] = ratio_without(some, cases_of[[one]].indices)
+        ratio[some] = ratio_without(some, events.cases_of_class[[one]].indices)
 
     list(parallel_map(fill_in, np.unique(main[gives_most])))
     # There is no ratio where the class is the whole of the other side, which needs no saying.
