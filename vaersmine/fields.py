@@ -113,3 +113,15 @@ def _types() -> "dict[Kind, pl.DataType]":
         "flag": pl.Boolean(),
         "id": pl.Int64(),
     }
+
+
+# For readers.
+SEX_WORDS = {"F": "female", "M": "male", "U": "sex unknown"}
+OUTCOME_WORDS = {
+    "died": "died",
+    "l_threat": "life-threatening",
+    "hospital": "hospitalised",
+    "x_stay": "longer stay",
+    "disable": "disabled",
+    "birth_defect": "birth defect",
+}

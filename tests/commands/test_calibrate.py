@@ -13,7 +13,7 @@ from tests.support.commands import in_process
 from tests.support.dumps import Report
 from tests.support.results import refusal, visible
 from vaersmine.methods.reports import Reports
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 
 
 def by_list(table):

@@ -16,7 +16,7 @@ from vaersmine.methods import METHODS, analysis, margins
 from vaersmine.methods.counts import Counts
 from vaersmine.methods.reports import Reports
 from vaersmine.rundir import coded_cases
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 from vaersmine.rundir.table_names import Table
 
 EVERYTHING = {

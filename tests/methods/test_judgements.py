@@ -8,7 +8,7 @@ import pytest
 from tests.pipeline.test_subsets import REPORTS
 from vaersmine.columns import KEYS
 from vaersmine.outputs.signal_lists import SignalLists
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 
 
 def test_every_listed_pair_of_a_real_release_is_judged(run_2014):

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import weibull_min
 from statsmodels.tools.numdiff import approx_hess
 
-from vaersmine.methods.weibull import fit_weibull
+from vaersmine.methods.time_to_onset import fit_weibull
 
 
 @pytest.mark.parametrize(("shape", "scale"), [(0.5, 3), (1.6, 12), (6, 200)])

@@ -10,7 +10,7 @@ import pytest
 import vaersmine
 from tests.support.commands import vaersmine_cli
 from tests.support.dumps import Report, random_reports, write_dump
-from vaersmine.outputs.text_tables import to_csv, to_json
+from vaersmine.outputs.table_files import to_csv, to_json
 
 PRODUCT = "=cmd|'/c calc'!A1 [bold red]X[/]"
 EVENT = "@SUM(1) </script> \x1b[2J :smile: [/nothing]"

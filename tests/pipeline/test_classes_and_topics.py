@@ -4,7 +4,7 @@ import pytest
 import vaersmine
 from tests.support.dumps import Report
 from tests.support.results import refusal, without_built_in
-from vaersmine.sources.vaers.classes import class_of
+from vaersmine.sources.vaers.vaccines import class_of
 
 PFIZER, MODERNA, JANSSEN = (f"COVID19 (COVID19 ({brand}))" for brand in ("PFIZER-BIONTECH", "MODERNA", "JANSSEN"))
 REPORTS = [

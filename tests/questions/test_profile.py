@@ -19,8 +19,8 @@ from tests.support.analysis import run_on
 from tests.support.commands import in_process, snapshot
 from tests.support.dumps import Report, random_reports
 from vaersmine import VaersmineError, VaersmineWarning
-from vaersmine.methods.weibull import fit_weibull
-from vaersmine.questions.profile.onset_summary import Onset
+from vaersmine.methods.time_to_onset import fit_weibull
+from vaersmine.questions.profile.characteristics import Onset
 
 A, B, ODD = "VAX0 M0", "VAX1 M2", "=$x^$ <b>[a](b)"
 REPORTS = [

@@ -8,9 +8,8 @@ import vaersmine
 from tests.support.commands import in_process
 from tests.support.dumps import Report, random_reports, write_dump
 from vaersmine.errors import VaersmineError
-from vaersmine.review.decision_rows import read_decision_rows
-from vaersmine.review.decisions import match_decisions
-from vaersmine.rundir.reader import read_current
+from vaersmine.review.decisions import match_decisions, read_decision_rows
+from vaersmine.rundir.current_result import read_current
 
 HEADER = "PRODUCT,EVENT,N,DECISION,NOTE\n"
 PAIR = {"PRODUCT": "=POX (A)", "EVENT": "Guillain-Barre syndrome"}

@@ -7,7 +7,7 @@ from tests.support.commands import snapshot
 from tests.support.dumps import write_dump
 from tests.support.planted import DOUBTED, TRUE
 from vaersmine.review.one_pair import judge_pair
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 from vaersmine.rundir.table_names import Table
 
 ONLY_IN_A_LIST = dict.fromkeys(["FINDING", "LEAD", "STANDING", "TITLE", "STORY", "RISING"])

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from tests.support.dumps import Report, random_reports
 from vaersmine.review.term_kinds import classify_terms
 from vaersmine.settings import ReportSettings
-from vaersmine.sources.vaers.prevention import targets_of
+from vaersmine.sources.vaers.vaccines import targets_of
 
 TARGETS = {
     "Shingrix": targets_of("VARZOS", "ZOSTER (SHINGRIX)"),

@@ -60,7 +60,7 @@ def test_nothing_but_the_reader_names_or_opens_a_runs_files():
 
 @pytest.mark.parametrize(
     "source",
-    ["x = 'scores.parquet'", "x = 'signals.csv'", "pl.scan_parquet(x)", "Path(run.location) / x", "import fcntl"],
+    ["x = 'scores.parquet'", "x = 'signals.csv'", "pl.scan_parquet(x)", "Path(run.folder) / x", "import fcntl"],
 )
 def test_the_check_sees_a_fault(source):
     assert list(faults_of("commands", source))

@@ -18,7 +18,7 @@ from tests.support.results import (
     visible,
 )
 from vaersmine.rundir.history import History
-from vaersmine.rundir.result_files import drafting
+from vaersmine.rundir.writer import drafting
 
 pytestmark = pytest.mark.usefixtures("no_links")
 

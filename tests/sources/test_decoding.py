@@ -5,7 +5,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from vaersmine.sources.files.decoding import decode_column
+from vaersmine.sources.files.cells import decode_column
 
 WORDS = ["fever", "", "39°C", "Barré,", "“mild”", "naïve", "5 µg", "line\r\nbreak", "patient’s", "½"]
 

@@ -9,7 +9,7 @@ import pytest
 
 import vaersmine
 from vaersmine import VaersmineError
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 from vaersmine.rundir.table_names import Table
 
 CLEAN = """\

@@ -1,7 +1,7 @@
 import pytest
 
 from vaersmine.sources.source import shared_targets
-from vaersmine.sources.vaers.prevention import targets_of
+from vaersmine.sources.vaers.vaccines import targets_of
 
 DTP = {"diphtheria", "tetanus", "pertussis"}
 

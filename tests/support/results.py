@@ -9,7 +9,7 @@ import pytest
 import vaersmine
 from tests.support.dumps import random_reports
 from vaersmine.rundir.history import run_meant_by
-from vaersmine.rundir.result_files import find_result
+from vaersmine.rundir.reader import find_run
 
 OLD_REPORTS, NEW_REPORTS = random_reports(60, years=[2019]), random_reports(90, seed=1, years=[2020])
 # The two results differ in which files they have, as well as in what the files hold.
@@ -25,7 +25,7 @@ def visible(folder):
 
 def whole_result(folder):
     """A fingerprint of the files that a look-up would read, wherever a writer has them just now."""
-    files, digest = find_result(run_meant_by(folder)), hashlib.sha256()
+    files, digest = find_run(run_meant_by(folder)), hashlib.sha256()
     for name in sorted({"config.toml", *files.names()} - {"tables/brief.json"}) if files else ():
         digest.update(name.encode() + files.path(name).read_bytes())
     return digest.hexdigest()

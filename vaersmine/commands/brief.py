@@ -13,12 +13,13 @@ from typer import Option
 
 from vaersmine.columns import ALL, NOT_PROOF, RECENT_DAYS
 from vaersmine.commands.interface import Answer, lookup
-from vaersmine.commands.terminal.console import out, plain
+from vaersmine.commands.terminal.console import show_lines
 from vaersmine.phrases import counted, listed, visible
 from vaersmine.pipeline.brief import Brief, Item
 from vaersmine.pipeline.history import brief_beside, brief_of
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.current_result import read_current
+from vaersmine.rundir.reader import StoredRun
 
 WIDTH, LINES_WITH_FOCUS, LINES_WITHOUT = 80, 60, 100
 _MOST_PRODUCTS, _LINES_OF_A_WARNING, _FIRST_FEW = 6, 6, 3
@@ -138,7 +139,7 @@ def show_brief(found: Brief, place: Sequence[str | Path]) -> None:
     for up_to in (2 * _FIRST_FEW, LINES_WITHOUT):
         for section in (warnings, *reversed(others), new, back):
             grow(section, "named", up_to)
-    out.print(plain("\n".join(lines())), soft_wrap=True)
+    show_lines(lines())
 
 
 def _entries(items: Sequence[Item]) -> list[tuple[str, str]]:

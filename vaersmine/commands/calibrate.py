@@ -12,18 +12,18 @@ from vaersmine.columns import COLUMN_NEEDS, PAIR_KEYS
 from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, find_columns, lookup, table_answer
 from vaersmine.commands.selection import find_subset
+from vaersmine.errors import notice
 from vaersmine.methods.analysis import analyse
-from vaersmine.methods.judgements import passes
 from vaersmine.methods.reports import Reports
-from vaersmine.notices import notice
+from vaersmine.methods.score_rows import passes
 from vaersmine.phrases import counted
 from vaersmine.progress import track
 from vaersmine.review.findings import clinical_patterns
 from vaersmine.review.population import Population
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.settings import Settings
+from vaersmine.sql import score_conditions
 
 SHUFFLES = 20
 _READING = (

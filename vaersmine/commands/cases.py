@@ -13,9 +13,8 @@ from vaersmine.commands.options import Names
 from vaersmine.commands.selection import describe_events, find_subset, select
 from vaersmine.commands.terminal.console import heading, say, show_labelled
 from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, say_cut_short, show_table
-from vaersmine.errors import VaersmineError
-from vaersmine.fields import REPORT_FIELDS
-from vaersmine.notices import warn
+from vaersmine.errors import VaersmineError, warn
+from vaersmine.fields import OUTCOME_WORDS, REPORT_FIELDS, SEX_WORDS
 from vaersmine.phrases import any_of, counted, counted_reports
 from vaersmine.questions.cases import (
     case_columns,
@@ -26,7 +25,6 @@ from vaersmine.questions.cases import (
     words_around,
 )
 from vaersmine.questions.counted_cases import CountedCases
-from vaersmine.questions.profile.characteristics import OUTCOMES, SEXES
 from vaersmine.rundir.reader import StoredRun
 
 Ids = int | str | Sequence[int | str]
@@ -119,7 +117,7 @@ def _answer(run: StoredRun, found: Found, limit: int | None, typed: Names | None
     return Answer(lambda: case_rows(run, rows, columns), show, beside_data=if_empty, batches=batches)
 
 
-_SUMMED = ("age", "sex", "serious", *OUTCOMES, "onset_days", "duplicate_of")
+_SUMMED = ("age", "sex", "serious", *OUTCOME_WORDS, "onset_days", "duplicate_of")
 Lines = Iterator[tuple[str, str]]
 
 
@@ -144,9 +142,12 @@ def _summary(fields: pl.DataFrame, exposure: str) -> Lines:
     if "age" in columns:
         yield "Ages", _spread(columns["age"], "years")
     if "sex" in columns:
-        yield "Sexes", ", ".join(f"{n:,} {word}" for sex, word in SEXES.items() if (n := (columns["sex"] == sex).sum()))
+        yield (
+            "Sexes",
+            ", ".join(f"{n:,} {word}" for sex, word in SEX_WORDS.items() if (n := (columns["sex"] == sex).sum())),
+        )
     outcomes = ", ".join(
-        f"{n:,} {word}" for name, word in OUTCOMES.items() if name in columns and (n := columns[name].sum())
+        f"{n:,} {word}" for name, word in OUTCOME_WORDS.items() if name in columns and (n := columns[name].sum())
     )
     if "serious" in columns and columns["serious"].count():
         yield "Outcomes", f"{columns['serious'].sum():,} serious" + (f" ({outcomes})" if outcomes else "")
@@ -171,9 +172,9 @@ def _facts(case: Mapping[str, Any], run: StoredRun) -> Lines:
     def phrases(*templates: tuple[str, str]) -> list[str]:
         return [template.format(known[name]) for name, template in templates if name in known]
 
-    outcomes = ", ".join(word for name, word in OUTCOMES.items() if known.get(name))
+    outcomes = ", ".join(word for name, word in OUTCOME_WORDS.items() if known.get(name))
     seriousness = {True: f"serious: {outcomes}".rstrip(": "), False: "not serious"}.get(known.get("serious", ""))
-    patient = [*phrases(("age", "age {:g}")), SEXES.get(known.get("sex", "")), known.get("state"), seriousness]
+    patient = [*phrases(("age", "age {:g}")), SEX_WORDS.get(known.get("sex", "")), known.get("state"), seriousness]
     yield "Patient", ", ".join(filter(None, patient))
     dates = phrases(
         ("vaccinated", "given {}"), ("onset", "onset {}"), ("died_on", "died {}"), ("received", "received {}")

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from vaersmine import notices
+from vaersmine import errors
 from vaersmine.columns import NOT_PROOF
 from vaersmine.commands import COMMANDS
 from vaersmine.commands.terminal.console import guard_streams, tell, tell_warning
@@ -69,7 +69,7 @@ def _options(
 def run_command(arguments: Sequence[str] | None = None, exit_at_once: Callable[[int], NoReturn] = sys.exit) -> None:
     """Ends with `SystemExit`."""
     try:
-        with notices.listening(tell_warning):
+        with errors.listening(tell_warning):
             app(arguments, prog_name="vaersmine")
     except PendingAlert as alert:
         alert.marker.unlink()

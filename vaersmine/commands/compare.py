@@ -10,7 +10,7 @@ from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, as_list, comma_parts, lookup, table_answer
 from vaersmine.commands.selection import find_products, find_subset, select_for_products
 from vaersmine.commands.terminal.console import heading, say, show_labelled
-from vaersmine.commands.terminal.ratios import show_events, show_values_of_events
+from vaersmine.commands.terminal.scores import show_events, show_values_of_events
 from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, say_cut_short
 from vaersmine.phrases import counted, counted_reports, listed
 from vaersmine.questions.compare import Comparison, compare_sets

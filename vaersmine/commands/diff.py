@@ -10,13 +10,14 @@ from vaersmine.columns import ADJUSTED_LIMIT, NOT_PROOF, STRENGTH_COLUMNS
 from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, python_function, table_answer
 from vaersmine.commands.terminal.console import say
-from vaersmine.commands.terminal.pairs import pair_names
+from vaersmine.commands.terminal.scores import pair_names
 from vaersmine.commands.terminal.tables import ROWS_IN_A_TABLE, say_cut_short, show_grid
-from vaersmine.notices import warn
+from vaersmine.errors import warn
 from vaersmine.phrases import number
 from vaersmine.pipeline.changes import comparability_notes, pair_changes
 from vaersmine.rundir import PathLike
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.current_result import read_current
+from vaersmine.rundir.reader import StoredRun
 
 _LISTS = {"CHANGE": "signals", "RGPS_ONLY_CHANGE": "RGPS_ONLY pairs"}
 _CHANGES = ("new", "gone", "continuing")

@@ -14,15 +14,17 @@ from typing import Annotated, Any, Concatenate, Generic, ParamSpec, Protocol, Ty
 import polars as pl
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from vaersmine import notices
+from vaersmine import errors
 from vaersmine.commands import options
 from vaersmine.commands.terminal.console import progress_bar, tell
 from vaersmine.commands.terminal.tables import Format, print_object, print_rows, remark, stream_rows
 from vaersmine.errors import VaersmineError, VaersmineWarning
 from vaersmine.names import fold, suggest
+from vaersmine.outputs.table_files import save_table
 from vaersmine.phrases import counted
 from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.current_result import read_current
+from vaersmine.rundir.reader import StoredRun
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -143,7 +145,7 @@ class _Command:
             arguments, heard = self._checked(args, kwargs), list[VaersmineWarning]()
             try:
                 # They wait for the end, so that `-W error` cannot stop a run half way.
-                with nullcontext() if notices.has_listener() else notices.listening(heard.append):
+                with nullcontext() if errors.has_listener() else errors.listening(heard.append):
                     answer, value = self._ask(arguments, lambda answer: (answer, answer.value()))
                     _save(answer, value)
                     return value
@@ -199,7 +201,7 @@ class _Command:
         if self._stage is None:
             return use(self._function(**arguments))
         run_dir = arguments.pop("run_dir", DEFAULT_RUN_DIR)
-        return read_current(run_dir, self._stage, lambda run: use(self._function(run.known_as(run_dir), **arguments)))
+        return read_current(run_dir, self._stage, lambda run: use(self._function(run, **arguments)))
 
     def _checked(self, args: Any, kwargs: Any) -> dict[str, Any]:
         function = self._function.__name__
@@ -256,6 +258,4 @@ def _as_option(parameter: inspect.Parameter) -> inspect.Parameter:
 
 def _save(answer: Answer[Any], rows: Any) -> None:
     if answer.output is not None:
-        from vaersmine.outputs.table_files import save_table
-
         save_table(rows, answer.output, answer.force)

@@ -13,7 +13,8 @@ from vaersmine.commands.terminal.tables import Format
 from vaersmine.errors import VaersmineError
 from vaersmine.names import plain_words
 from vaersmine.rundir import DEFAULT_RUN_DIR, InputPaths, PathLike
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.current_result import read_current
+from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 from vaersmine.settings import CountSettings
 

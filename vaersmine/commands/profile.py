@@ -11,7 +11,7 @@ from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, as_list, comma_parts, find_columns, lookup
 from vaersmine.commands.selection import describe_events, find_products, find_subset, select_for_products
 from vaersmine.commands.terminal.console import heading, say
-from vaersmine.commands.terminal.pairs import show_scores
+from vaersmine.commands.terminal.scores import show_scores
 from vaersmine.commands.terminal.tables import MORE, print_rows, show_table
 from vaersmine.paths import typed_path
 from vaersmine.phrases import counted_reports, listed

@@ -9,12 +9,12 @@ from vaersmine.columns import FINDING_COLUMNS, PAIR_KEYS, SCORE_COLUMNS
 from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, as_list, find_columns, lookup, table_answer
 from vaersmine.commands.selection import Selection, find_subset, select
-from vaersmine.commands.terminal.pairs import show_scores
+from vaersmine.commands.terminal.scores import show_scores
 from vaersmine.commands.terminal.tables import MORE, ROWS_IN_A_TABLE
+from vaersmine.errors import warn
 from vaersmine.methods.score_rows import strongest_first
 from vaersmine.names import quoted
-from vaersmine.notices import warn
-from vaersmine.outputs.pair_names import among_counted
+from vaersmine.outputs.wording import among_counted
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table

@@ -12,9 +12,8 @@ from vaersmine.commands.interface import Answer, lookup, table_answer
 from vaersmine.commands.selection import describe_events, find_subset, select_for_products
 from vaersmine.commands.terminal.console import say
 from vaersmine.commands.terminal.tables import cell, say_cut_short, show_grid
-from vaersmine.errors import VaersmineError
-from vaersmine.notices import notice
-from vaersmine.outputs.pair_names import Row
+from vaersmine.errors import VaersmineError, notice
+from vaersmine.outputs.wording import Row
 from vaersmine.paths import typed_path
 from vaersmine.phrases import counted, number
 from vaersmine.questions.counted_cases import CountedCases

@@ -12,13 +12,11 @@ from vaersmine.commands.brief import show_brief
 from vaersmine.commands.interface import Answer, python_function
 from vaersmine.commands.terminal.console import progress_bar, say
 from vaersmine.commands.terminal.summary import show_summary
-from vaersmine.errors import PendingAlert, VaersmineError, command
-from vaersmine.notices import warn
+from vaersmine.errors import PendingAlert, VaersmineError, command, warn
 from vaersmine.paths import typed_path
 from vaersmine.pipeline.brief import Brief
 from vaersmine.pipeline.history import add_to_history
-from vaersmine.pipeline.request import Request
-from vaersmine.pipeline.running import Run, execute
+from vaersmine.pipeline.running import Request, Run, execute
 from vaersmine.rundir import DEFAULT_RUN_DIR, PathLike
 from vaersmine.rundir.history import History
 from vaersmine.rundir.manifest import STAGES

@@ -11,11 +11,10 @@ from vaersmine.commands.interface import Answer, as_list, comma_parts, lookup, t
 from vaersmine.commands.options import Names
 from vaersmine.commands.selection import find_subset, select_for_products
 from vaersmine.commands.terminal.console import heading, say
-from vaersmine.commands.terminal.ratios import show_events_of_values, show_values_of_events
+from vaersmine.commands.terminal.scores import show_events_of_values, show_values_of_events
 from vaersmine.commands.terminal.tables import say_cut_short
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, notice
 from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE
-from vaersmine.notices import notice
 from vaersmine.phrases import counted, listed
 from vaersmine.questions.counted_cases import LOT, CountedCases
 from vaersmine.questions.ratio_rows import FEWEST_REPORTS, NOT_RISKS, ScoredEvents, only_events, usual_columns

@@ -10,10 +10,9 @@ import polars as pl
 from vaersmine.columns import ALL, CLASS, EVENT_KINDS, PAIR_KEYS, PLAIN_EVENT, TOPIC
 from vaersmine.commands.interface import as_list
 from vaersmine.commands.options import Names
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, notice, warn
 from vaersmine.names import NameSearch, fold, match_names, quoted, suggest
-from vaersmine.notices import notice, warn
-from vaersmine.outputs.pair_names import event_name
+from vaersmine.outputs.wording import event_name
 from vaersmine.phrases import any_of, counted
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun

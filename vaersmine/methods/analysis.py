@@ -1,6 +1,6 @@
-"""The analysis and its steps. The stages `count`, `fit` and `score` take one step each, for every subset."""
+"""The analysis and its table of priors. `count`, `fit` and `score` take one of its steps each, for every subset."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from types import SimpleNamespace
@@ -11,14 +11,14 @@ import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from vaersmine.arrays import Ints, Sparse
-from vaersmine.columns import score_columns
+from vaersmine.columns import ALL, PRIOR_COLUMNS, PRIOR_PARAMETERS, score_columns
 from vaersmine.methods import METHODS
 from vaersmine.methods.counts import Counts, stored_counts
 from vaersmine.methods.method import Options, Scoring
 from vaersmine.methods.mgps.posterior import Prior
-from vaersmine.methods.mgps.prior_fit import PriorFit
-from vaersmine.methods.priors import priors_of
+from vaersmine.methods.mgps.prior_fit import FEWEST_PAIRS_TO_FIT, PriorFit
 from vaersmine.methods.reports import Reports
+from vaersmine.names import quoted
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
@@ -75,7 +75,7 @@ def analyse(
 
     Examples
     --------
-    >>> from vaersmine.rundir.reader import read_current
+    >>> from vaersmine.rundir.current_result import read_current
     >>> run = read_current("demo-run", "count", lambda run: run)
     >>> by_sex = Reports.of_run(run).stratified(run.case_fields(["sex"]), ["sex"], age_bands=[])
     >>> analyse(by_sex, run.settings).scores.filter(PRODUCT="QUIETVAX (FAKE)", EVENT="Fainting")["N"].item()
@@ -155,3 +155,44 @@ def _options(settings: Settings, all_pairs: bool = True) -> Options:
     """A method's own switches ask for tables on all pairs, so they are off where only some are scored."""
     off = {} if all_pairs else {key: False for method in METHODS.values() for key in method.own_settings}
     return cast(Options, SimpleNamespace(**dict(settings.fit) | dict(settings.score) | off))
+
+
+_TYPES = [pl.String] * 2 + [pl.Float64] * 5 + [pl.String, pl.Int64, pl.Float64] + [pl.Int64] * 3 + [pl.Boolean]
+
+
+def priors_to_table(fits: Sequence[tuple[str, str, PriorFit]]) -> pl.DataFrame:
+    """From (subset, model, fit). The rows of the whole come first."""
+    rows = [
+        (
+            subset,
+            model,
+            *fit.prior[:5],
+            fit.source,
+            fit.prior.min_n,
+            fit.neg_log_likelihood,
+            fit.cells,
+            fit.points,
+            fit.starts_converged,
+            fit.at_bound,
+        )
+        for subset, model, fit in sorted(fits, key=lambda row: row[0] != ALL)
+    ]
+    return pl.DataFrame(rows, dict(zip(PRIOR_COLUMNS, _TYPES, strict=True)), orient="row")
+
+
+def priors_of(table: pl.DataFrame, subset: str) -> dict[str, Prior]:
+    rows = table.filter(SUBSET=subset).select("MODEL", *PRIOR_PARAMETERS, "MIN_N")
+    return {model: Prior(*parameters) for model, *parameters in rows.iter_rows()}
+
+
+def default_prior_notes(priors: pl.DataFrame) -> list[str]:
+    by_subset = (
+        priors.filter(pl.col("CELLS") > 0, SOURCE="default")
+        .group_by("SUBSET", maintain_order=True)
+        .agg(pl.col("MODEL").str.join(", "))
+    )
+    return [
+        f"The default prior was used for {models} in {quoted(subsets, most=5)}: there are fewer than "
+        f"{FEWEST_PAIRS_TO_FIT} observed counts to fit, or no fit converged."
+        for models, subsets in by_subset.group_by("MODEL", maintain_order=True).agg("SUBSET").iter_rows()
+    ]

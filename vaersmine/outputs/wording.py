@@ -1,15 +1,42 @@
-"""The sentences about a run that the terminal, the page and the workbook share."""
+"""The names and sentences that the terminal, the page and the workbook share. None holds a path."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 
-from vaersmine.columns import ALL, STANDINGS
+from vaersmine.columns import ALL, CLASS, PLAIN_EVENT, PLAIN_PRODUCT, STANDINGS, TOPIC
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps import Mgps
 from vaersmine.methods.rgps import RGPS_ONLY_RULE
 from vaersmine.outputs.signal_lists import SignalLists
-from vaersmine.phrases import counted, listed
-from vaersmine.rundir.manifest import Manifest
+from vaersmine.phrases import counted, listed, setting_value
+from vaersmine.rundir.manifest import Manifest, Subset
+from vaersmine.settings import Settings
 from vaersmine.sources import source_named
+
+Row = Mapping[str, Any]
+
+
+def product_name(row: Row) -> str:
+    return str(
+        row["PRODUCT"] if row["PRODUCT_KIND"] in (PLAIN_PRODUCT, CLASS) else f"{row['PRODUCT']} [{row['PRODUCT_KIND']}]"
+    )
+
+
+def event_name(row: Row) -> str:
+    return str(row["EVENT"] if row["EVENT_KIND"] in (PLAIN_EVENT, TOPIC) else f"{row['EVENT']} [{row['EVENT_KIND']}]")
+
+
+def pair_title(row: Row) -> str:
+    subset = "" if row["SUBSET"] == ALL else f', in the subset "{row["SUBSET"]}"'
+    return f"{product_name(row)} with {event_name(row)}{subset}"
+
+
+def among_counted(subset: Subset) -> str:
+    """Ends a sentence that no report has something, which the input's other reports may well have."""
+    return f"among the {subset.reports:,} " + ("that this run counts" if subset.name == ALL else f'in "{subset.name}"')
 
 
 def data_sentence(manifest: Manifest) -> str:
@@ -91,3 +118,18 @@ def not_run_sentence(checks: pl.DataFrame) -> str:
     by_reason = checks.drop_nulls("NOT_RUN").group_by("NOT_RUN", maintain_order=True).agg("CHECK")
     parts = [f"{listed(names)} ({reason})" for reason, names in by_reason.iter_rows()]
     return f"Checks not run: {'; '.join(parts)}." if parts else ""
+
+
+def shown_settings(settings: Settings) -> dict[str, str]:
+    ingest, decisions = settings.ingest, settings.report.decisions
+    names = {
+        "ingest.inputs": sorted(path.name for path in ingest.inputs),
+        "ingest.meddra": ingest.meddra.name if ingest.meddra else None,
+        "report.decisions": decisions.name if decisions else None,
+    }
+    values = settings.flat() | names
+    return {key: value if isinstance(value, str) else setting_value(value) for key, value in values.items()}
+
+
+def input_files(manifest: Manifest) -> list[str]:
+    return sorted(PurePath(file.path).name for file in manifest.inputs)

@@ -9,8 +9,8 @@ from vaersmine.columns import ALL
 from vaersmine.methods import methods_named
 from vaersmine.methods.rgps import RGPS_ONLY_RULE
 from vaersmine.outputs import wording
-from vaersmine.outputs.provenance import input_files, shown_settings
 from vaersmine.outputs.signal_lists import SignalLists
+from vaersmine.outputs.wording import input_files, shown_settings
 from vaersmine.outputs.worksheets import Sheet, WorkbookWriter
 from vaersmine.phrases import counted, listed
 from vaersmine.rundir.table_names import Table

@@ -12,7 +12,7 @@ import polars as pl
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from vaersmine.outputs.text_tables import visible_texts
+from vaersmine.outputs.table_files import visible_texts
 from vaersmine.phrases import visible
 
 # The rows of a worksheet as XML (ECMA-376, sheetData), made a column at a time.

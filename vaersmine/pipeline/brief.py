@@ -13,8 +13,8 @@ from vaersmine.pipeline.changes import case_ids, comparability_notes, pair_chang
 from vaersmine.review.stories import EVENT, title_of, with_story_keys
 from vaersmine.review.term_kinds import IS_DIAGNOSIS
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.rundir.table_names import Table
+from vaersmine.sql import score_conditions
 
 _FEWEST_TO_DOUBLE, _MOST_NAMED = 10, 3
 _TAKES_IN = "takes in"

@@ -3,9 +3,9 @@
 import polars as pl
 
 from vaersmine.methods import analysis
+from vaersmine.methods.analysis import default_prior_notes, priors_to_table
 from vaersmine.methods.counts import Counts, stored_counts
 from vaersmine.methods.mgps.prior_fit import PriorFit, fit_prior
-from vaersmine.methods.priors import default_prior_notes, priors_to_table
 from vaersmine.methods.triples import FEWEST_REPORTS
 from vaersmine.parallel import parallel_map, prefetch_map
 from vaersmine.progress import track

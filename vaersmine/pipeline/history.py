@@ -9,15 +9,14 @@ from vaersmine.errors import VaersmineError
 from vaersmine.paths import typed_path
 from vaersmine.pipeline.brief import Brief, make_brief
 from vaersmine.pipeline.changes import same_question
-from vaersmine.pipeline.request import Request, input_warnings
-from vaersmine.pipeline.running import Run, advance
+from vaersmine.pipeline.running import Request, Run, advance, input_warnings
 from vaersmine.rundir import PathLike
 from vaersmine.rundir.history import History, history_of
 from vaersmine.rundir.manifest import STAGES, NewerFormatError
 from vaersmine.rundir.publishing import exclusive
-from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.result_files import ResultFiles, drafting, find_result, is_table
-from vaersmine.rundir.table_names import Document, Table
+from vaersmine.rundir.reader import StoredRun, find_run
+from vaersmine.rundir.table_names import Document, Table, is_table
+from vaersmine.rundir.writer import drafting
 from vaersmine.version import __version__
 
 Added = tuple[Run, Brief]
@@ -33,7 +32,7 @@ def add_to_history(
     if keep is not None and keep < 1:
         raise VaersmineError("--keep must be at least 1, since the next run is compared with the last.")
     history = History(typed_path(history_dir))
-    if find_result(history.folder):
+    if find_run(history.folder):
         raise VaersmineError(f"{history.folder} is a run directory. Give --history a folder of its own.")
     with exclusive(history.folder):
         history.clean_up()
@@ -57,7 +56,7 @@ def _draft_run(history: History, request: Request) -> Added | None:
             return None
         warnings = [*input_warnings(request.repeated_run, draft.manifest), *draft.warnings]
         whole = _newest_whole_run(history.runs(), warnings)
-        brief = brief_beside(StoredRun(draft), whole, history.next_run.parent)
+        brief = brief_beside(draft, whole, history.next_run.parent)
         if not history.runs():
             brief.has_new_signals = False
         elif whole is None:
@@ -71,7 +70,7 @@ def brief_of(run: StoredRun) -> Brief:
     """The brief that its job mailed; or else one beside the run before it in its history, if there is any."""
     if run.has(Document.BRIEF):
         return Brief.model_validate_json(run.read_text(Document.BRIEF))
-    whole = _newest_whole_run(runs_before(run.files.folder), [])
+    whole = _newest_whole_run(runs_before(run.folder), [])
     return brief_beside(run, whole)
 
 
@@ -88,26 +87,26 @@ def brief_beside(new: StoredRun, old: StoredRun | None, scratch: Path | None = N
     if same_question(old, new):
         return make_brief(new, old, redone=new)
     request = Request(STAGES[1:], overrides={"report.formats": []})
-    with TemporaryDirectory(dir=scratch) as folder, drafting(Path(folder), old.files) as draft:
+    with TemporaryDirectory(dir=scratch) as folder, drafting(Path(folder), old) as draft:
         try:
-            advance(draft, request, request.settings(old.files))
+            advance(draft, request, request.settings(old))
         except VaersmineError as error:
             brief = make_brief(new, old)
             brief.warnings.append(
                 f"Changes of method may be among the news, as the old run cannot be repeated: {error}"
             )
             return brief
-        return make_brief(new, old, redone=StoredRun(draft))
+        return make_brief(new, old, redone=draft)
 
 
 def _versions(run: StoredRun) -> set[str]:
     return {record.program_version for stage, record in run.manifest.stages().items() if stage != "ingest"}
 
 
-def _opened(folder: Path) -> ResultFiles | None:
+def _opened(folder: Path) -> StoredRun | None:
     """The run in this folder, or None if it is damaged, which must not stop an unattended job."""
     try:
-        return find_result(folder)
+        return find_run(folder)
     except NewerFormatError:
         raise
     except VaersmineError:
@@ -122,6 +121,6 @@ def _newest_whole_run(runs: list[Path], warnings: list[str]) -> StoredRun | None
             and run.manifest.report
             and not any(run.damaged_file(r, is_table) for r in run.manifest.stages().values())
         ):
-            return StoredRun(run)
+            return run
         warnings.append(f"Files of {folder} are missing or changed, so the new run is not compared with it.")
     return None

@@ -16,24 +16,21 @@ from vaersmine.columns import (
     PLAIN_PRODUCT,
     strength_column,
 )
-from vaersmine.methods.judgements import with_judgements
 from vaersmine.methods.method import SIGNAL_LEVEL
-from vaersmine.methods.score_rows import strongest_first
+from vaersmine.methods.score_rows import strongest_first, with_judgements
 from vaersmine.names import NameSearch, fold, match_names, suggest
 from vaersmine.outputs.signal_lists import SignalLists
-from vaersmine.outputs.text_tables import to_csv
+from vaersmine.outputs.table_files import to_csv
 from vaersmine.outputs.wording import not_run_sentence
 from vaersmine.parallel import parallel_map, trim_heap
 from vaersmine.progress import announce
-from vaersmine.review.decision_rows import read_decision_rows
-from vaersmine.review.decisions import match_decisions
+from vaersmine.review.decisions import match_decisions, read_decision_rows
 from vaersmine.review.findings import make_findings
 from vaersmine.rundir.manifest import CountRecord, StageRecord
 from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.setting_conditions import score_conditions
 from vaersmine.rundir.table_names import Document, Table
 from vaersmine.rundir.writer import DraftRun
-from vaersmine.sql import Condition
+from vaersmine.sql import Condition, score_conditions
 
 
 def capped_products(run: StoredRun) -> pl.DataFrame:
@@ -83,7 +80,7 @@ def make_lists(run: StoredRun, warnings: list[str]) -> Iterator[tuple[Table, pl.
     if watched := _watch_lists(run, scores.filter(not_a_period), watch):
         named = (strongest_first(rows).select(pl.lit(name).alias("WATCH"), pl.all()) for name, rows in watched.items())
         listed[Table.WATCH] = pl.concat(named)
-    judgements = _judge(run, [*listed.values(), _periods_to_judge(shown, rule, counted)])
+    judgements = _judge(run, rule, [*listed.values(), _periods_to_judge(shown, rule, counted)])
     if settings.count.over_time:
         listed[Table.SIGNALS] = _with_first_signal(listed[Table.SIGNALS], judgements, counted)
     yield from listed.items()
@@ -112,8 +109,8 @@ def _periods_to_judge(scores: pl.LazyFrame, rule: Condition, counted: CountRecor
     return rule.keep(as_whole).with_columns(SUBSET="period")
 
 
-def _judge(run: StoredRun, lists: list[pl.DataFrame]) -> pl.DataFrame:
-    return with_judgements(_distinct_scores(run, lists), run.settings).select(*KEYS, *JUDGEMENT_COLUMNS)
+def _judge(run: StoredRun, rule: Condition, lists: list[pl.DataFrame]) -> pl.DataFrame:
+    return with_judgements(_distinct_scores(run, lists), rule).select(*KEYS, *JUDGEMENT_COLUMNS)
 
 
 def _distinct_scores(run: StoredRun, lists: list[pl.DataFrame]) -> pl.DataFrame:

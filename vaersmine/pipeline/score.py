@@ -10,10 +10,10 @@ import polars as pl
 from vaersmine.arrays import count_matrix, entries_at
 from vaersmine.columns import TRIPLE_COLUMNS
 from vaersmine.methods import analysis
+from vaersmine.methods.analysis import default_prior_notes, priors_of, priors_to_table
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.mgps import posterior
 from vaersmine.methods.mgps.posterior import Prior
-from vaersmine.methods.priors import default_prior_notes, priors_of, priors_to_table
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.parallel import prefetch_map
 from vaersmine.progress import track

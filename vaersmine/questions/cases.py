@@ -5,9 +5,8 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from vaersmine.errors import VaersmineError, command
+from vaersmine.errors import VaersmineError, command, warn
 from vaersmine.fields import TEXT_FIELDS
-from vaersmine.notices import warn
 from vaersmine.questions.counted_cases import CountedCases
 from vaersmine.rundir.cases import rows_of_reports
 from vaersmine.rundir.manifest import FATES
@@ -90,7 +89,7 @@ def _tell_why_not_counted(run: StoredRun, ids: pl.Series) -> None:
     is_asked = pl.col("VAERS_ID").is_in(ids.implode())
     read = run.scan(Table.REPORTS).filter(is_asked).select("VAERS_ID").collect().to_series()
     reasons = dict(run.scan(Table.LEFT_OUT).filter(is_asked).collect().iter_rows()) if run.has(Table.LEFT_OUT) else {}
-    unrecorded = f"the release that counted this run did not record why. `{command('run', '-d', run.location)}` does"
+    unrecorded = f"the release that counted this run did not record why. `{command('run', '-d', run.folder)}` does"
     for one in ids:
         if fate := FATES.get(reasons.get(one, "")):
             warn(f"Report {one} was left out ({fate.described(run.words)}): {fate.cure}.")

@@ -8,10 +8,9 @@ import polars as pl
 from scipy import sparse
 
 from vaersmine.arrays import Floats, Ints, at_entries, with_entries
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, notice
 from vaersmine.methods.two_sides import TwoSides, q_values
 from vaersmine.names import quoted
-from vaersmine.notices import notice
 from vaersmine.parallel import in_parallel
 from vaersmine.phrases import counted, listed
 from vaersmine.questions.counted_cases import CaseSet, CountedCases

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from vaersmine.columns import ALL
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, warn
 from vaersmine.names import fold, suggest
-from vaersmine.notices import warn
 from vaersmine.phrases import any_of
 from vaersmine.rundir.cases import distinct_in_order, is_member, rows_of_reports
 from vaersmine.rundir.manifest import Subset

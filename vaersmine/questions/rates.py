@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, notice
 from vaersmine.methods import poisson
 from vaersmine.names import suggest
-from vaersmine.notices import notice
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.sources.files import cells
 from vaersmine.sources.files.csv_table import InputTable, Layout

@@ -8,8 +8,8 @@ import polars as pl
 
 from vaersmine.columns import FINDING_TYPES, KEYS, PAIR_KEYS, VIEW_SCORES
 from vaersmine.methods import METHODS
+from vaersmine.methods.analysis import priors_of, priors_to_table
 from vaersmine.methods.counts import stored_counts
-from vaersmine.methods.priors import priors_of, priors_to_table
 from vaersmine.parallel import trim_heap
 from vaersmine.progress import track
 from vaersmine.review.checks.comparison import DOMINANT_MARK, dominant_class_note

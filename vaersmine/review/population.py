@@ -23,7 +23,6 @@ from vaersmine.parallel import in_parallel, slices
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
-from vaersmine.rundir.product_fields import product_rows, read_doses, read_own_onsets
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.sources.term_words import names_a_failure
 
@@ -106,8 +105,8 @@ class Population:
     cases: Cases
     fields: pl.DataFrame  # Row for row with the cases.
     strata: list[str]  # The run's.
-    doses: Sparse | None  # Cases × products: FIRST_DOSE or LATER_DOSE. None where no dose is known.
-    own_onsets: Sparse | None  # Cases × products: 1 + the day of onset, where each product has a start of its own.
+    doses: Sparse | None  # These two as in `StoredRun`.
+    own_onsets: Sparse | None
     n: Sparse | None = None  # N as events × products, which the views need not count again.
 
     @classmethod
@@ -116,8 +115,8 @@ class Population:
             run.codes,
             *in_parallel(run.cases, lambda: _read_fields(run)),
             run.manifest.strata,
-            read_doses(run),
-            read_own_onsets(run),
+            run.doses,
+            run.own_onsets,
         )
 
     @classmethod
@@ -127,9 +126,7 @@ class Population:
         rows = run.cases_with_events([event]).to_numpy()
         events = incidence(rows, 0 * rows, (cases.fields.height, 1))
         codes = replace(run.codes, events=run.codes.events[[event]])
-        return cls(
-            codes, replace(cases, events=events), fields, run.manifest.strata, read_doses(run), read_own_onsets(run)
-        )
+        return cls(codes, replace(cases, events=events), fields, run.manifest.strata, run.doses, run.own_onsets)
 
     def of_subset(self, subset: Subset, n: Sparse | None = None) -> "Population":
         rows = self.cases.rows(is_member(subset))
@@ -184,7 +181,7 @@ def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields
     )
     terms = pairs.select("pair", "product", "EVENT", "EVENT_KIND").join(events, ["EVENT", "EVENT_KIND"]).explode("term")
     terms = terms.select("pair", "product", indication=events["EVENT"].str.to_lowercase().gather(terms["term"]))
-    rows = product_rows(run, "indication") if "indication" in run.vaccine_fields else None
+    rows = run.product_rows("indication") if "indication" in run.vaccine_fields else None
     if rows is None:
         return np.zeros(pairs.height, np.int64)
     rows = rows.with_columns(pl.col("indication").cast(pl.String).str.to_lowercase()).join(

@@ -23,8 +23,7 @@ from vaersmine.methods import mantel_haenszel
 from vaersmine.methods.time_to_onset import LAST_DAY, Window, find_window, onset_test
 from vaersmine.methods.two_by_two import Cells
 from vaersmine.review.population import Population, count_in_cells
-from vaersmine.rundir.cases import FINER_AGE_BANDS, age_band
-from vaersmine.rundir.product_fields import FIRST_DOSE, LATER_DOSE
+from vaersmine.rundir.cases import FINER_AGE_BANDS, FIRST_DOSE, LATER_DOSE, age_band
 
 LAST_SUPPORT_DAY = 42
 LEAST_DOSE_RATIO, LEAST_Z, FEWEST_REPORTS = 2, 3, 10

@@ -7,18 +7,15 @@ import polars as pl
 
 from vaersmine.arrays import Ints
 from vaersmine.columns import ADJUSTED_LIMIT
-from vaersmine.errors import VaersmineError
-from vaersmine.methods.analysis import analyse
+from vaersmine.errors import VaersmineError, notice
+from vaersmine.methods.analysis import analyse, priors_of
 from vaersmine.methods.mgps.posterior import Prior
-from vaersmine.methods.priors import priors_of
 from vaersmine.methods.rgps import Rgps
-from vaersmine.notices import notice
-from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
+from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence, lacks_priors
 from vaersmine.review.findings import VERDICTS, VIEWS, findings_schema, stacked
 from vaersmine.review.judging import checks_table, judge, runnable_checks
 from vaersmine.review.population import Population
 from vaersmine.review.rising import count_recent
-from vaersmine.review.views import lacks_priors
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table

@@ -15,6 +15,7 @@ from vaersmine.rundir.manifest import Subset
 from vaersmine.sources.source import Source
 
 FINER_AGE_BANDS = (2, 6, 12, 18, 30, 50, 65)  # For describing reports, where the strata would be too coarse.
+FIRST_DOSE, LATER_DOSE = 1, 2
 STARTS_A_CASE = pl.col("VAERS_ID").ne_missing(pl.col("VAERS_ID").shift())
 
 

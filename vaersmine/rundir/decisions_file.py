@@ -1,19 +1,24 @@
 """Which file of decisions `report` reads. The run keeps a copy of it, so that a rerun is exact."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaersmine.errors import VaersmineError
 from vaersmine.rundir.history import history_of
 from vaersmine.rundir.manifest import Manifest, read_manifest
 from vaersmine.rundir.publishing import is_edited, versions_set_aside
-from vaersmine.rundir.result_files import ResultFiles
 from vaersmine.sources.files.input_files import hash_file
+
+if TYPE_CHECKING:
+    from vaersmine.rundir.reader import StoredRun
 
 _COPY = "tables/decisions_read"
 
 
 def choose_decisions(
-    named: Path | None, previous: ResultFiles | None, repeated: ResultFiles | None, warnings: list[str]
+    named: Path | None, previous: StoredRun | None, repeated: StoredRun | None, warnings: list[str]
 ) -> Path | None:
     """`previous` is the result before this one, and `repeated` a run that is to be repeated exactly."""
     if named is None:
@@ -54,17 +59,17 @@ def decisions_changed(file: Path | None, manifest: Manifest) -> bool:
         return True
 
 
-def awaits_report(run: ResultFiles) -> bool:
+def awaits_report(run: StoredRun) -> bool:
     """Whether the user has changed their decisions since the run read them."""
-    named = run.manifest.recorded_settings().report.decisions
+    named = run.settings.report.decisions
     return named is not None and (file := _users_version(named)).is_file() and decisions_changed(file, run.manifest)
 
 
-def _copy_in(run: ResultFiles, named: Path) -> Path | None:
-    if run.manifest.recorded_settings().report.decisions != named:
+def _copy_in(run: StoredRun, named: Path) -> Path | None:
+    if run.settings.report.decisions != named:
         return None
     copies = (name for name in run.names() if name.startswith(_COPY))
-    return next((run.path(name) for name in copies if not is_edited(run.path(name), name, run.manifest)), None)
+    return next((run.path(name) for name in copies if not run.is_damaged(name)), None)
 
 
 def _users_version(named: Path) -> Path:

@@ -13,8 +13,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vaersmine.errors import VaersmineError, command
-from vaersmine.notices import warn
+from vaersmine.errors import VaersmineError, command, warn
 from vaersmine.rundir.manifest import MANIFEST, read_manifest
 from vaersmine.rundir.publishing import is_edited, move_beside, remove_emptied_folders, set_aside
 

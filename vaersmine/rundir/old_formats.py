@@ -15,7 +15,6 @@ from vaersmine.columns import FINDING_TYPES
 from vaersmine.fields import FAERS_FIELDS, REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.rundir.table_names import NARRATIVES, Table
 from vaersmine.sources.timing import with_timing
-from vaersmine.sources.vaers.header import TEXT_COLUMNS
 
 
 def _with_product_names(vaccines: pl.LazyFrame) -> pl.LazyFrame:
@@ -34,6 +33,8 @@ def _with_rgps_g(scores: pl.LazyFrame) -> pl.LazyFrame:
 
 def _with_decoded_text(texts: pl.LazyFrame) -> pl.LazyFrame:
     """Narratives were stored as the published bytes, under the published column names."""
+    from vaersmine.sources.vaers.layout import TEXT_COLUMNS
+
     decoded = {
         name: pl.col(column).map_batches(_decoded, pl.String, is_elementwise=True).replace("", None)
         for column, name in TEXT_COLUMNS.items()
@@ -68,7 +69,7 @@ def _without_nan(rows: pl.LazyFrame) -> pl.LazyFrame:
 def _decoded(raw: pl.Series) -> pl.Series:
     import pyarrow as pa
 
-    from vaersmine.sources.files.decoding import decode_column
+    from vaersmine.sources.files.cells import decode_column
 
     pieces = [raw.slice(start, 1 << 14).to_arrow().cast(pa.binary()) for start in range(0, len(raw), 1 << 14)]
     return pl.Series(pa.chunked_array(list(map(decode_column, pieces)), pa.string()))

@@ -1,18 +1,20 @@
 """The one reader of a run, of any format version. Nothing else knows where a table lies or how it is stored."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from vaersmine.columns import KEYS
-from vaersmine.errors import VaersmineError
+from vaersmine.errors import VaersmineError, warn
 from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS, kinds_of, schema_of
 from vaersmine.names import fold
-from vaersmine.notices import warn
-from vaersmine.rundir import PathLike, old_formats
+from vaersmine.parallel import parallel_map
+from vaersmine.rundir import old_formats
 from vaersmine.rundir.cases import (
     CaseReports,
     distinct_in_order,
@@ -22,12 +24,12 @@ from vaersmine.rundir.cases import (
     reports_at,
     with_alone,
 )
-from vaersmine.rundir.current_result import read_current_files
 from vaersmine.rundir.decisions_file import awaits_report
 from vaersmine.rundir.history import how_to_run
-from vaersmine.rundir.manifest import FORMAT_VERSION, Subset
-from vaersmine.rundir.result_files import ResultFiles
+from vaersmine.rundir.manifest import FORMAT_VERSION, Manifest, StageRecord, Subset
+from vaersmine.rundir.publishing import is_edited, locate
 from vaersmine.rundir.table_names import NARRATIVES, Document, Table
+from vaersmine.settings import Settings
 from vaersmine.sources import source_named
 from vaersmine.sources.source import Source, Words
 from vaersmine.sources.timing import with_periods
@@ -38,26 +40,48 @@ if TYPE_CHECKING:
     from vaersmine.rundir.coded_cases import Cases, Codes
 
 
-T = TypeVar("T")
 DECISION_TYPES = {"DECISION": pl.String, "NOTE": pl.String, "DECIDED_AT_N": pl.Int64}
+
+
+class DamagedFileError(VaersmineError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} of a stored run is missing or changed.")
+        self.name = name
 
 
 class StoredRun:
     """One whole result: its manifest, the settings that made it, and its tables."""
 
-    def __init__(self, files: ResultFiles) -> None:
-        self.files, self.typed_name = files, str(files.folder)
-        self.manifest, self.settings = files.manifest, files.manifest.recorded_settings()
+    def __init__(self, folder: Path, manifest: Manifest, moved: Mapping[str, Path] | None = None) -> None:
+        self.folder, self.manifest = folder, manifest
+        self.moved = moved or {}  # Files that a writer has on their way in or out.
+        self.typed_name = str(folder)  # As the user named it, for the commands that an answer suggests.
+        self._sound = set[str]()  # Files whose hash has been checked.
 
-    @property
-    def location(self) -> str:
-        """The run directory, for messages."""
-        return str(self.files.folder)
+    @cached_property
+    def settings(self) -> Settings:
+        return self.manifest.recorded_settings()
 
-    def known_as(self, typed: PathLike) -> "StoredRun":
-        """Remember how the user named the run, for the commands that an answer suggests."""
-        self.typed_name = str(typed)
-        return self
+    def names(self) -> list[str]:
+        return list(self.manifest.file_hashes())
+
+    def path(self, name: str) -> Path:
+        return self.moved.get(name, self.folder / name)
+
+    def refuse_if_damaged(self, names: Sequence[str]) -> None:
+        """Hash each file before its first use, so that no figure or word is read from a damaged one."""
+        unchecked = [name for name in names if name not in self._sound]
+        for name in compress(unchecked, parallel_map(self.is_damaged, unchecked)):
+            raise DamagedFileError(name)
+
+    def damaged_file(self, record: StageRecord, checked: Callable[[str], bool] = bool) -> str | None:
+        """The first of the stage's `checked` files that is not as the stage wrote it."""
+        return next(filter(self.is_damaged, filter(checked, record.files)), None)
+
+    def is_damaged(self, name: str) -> bool:
+        if name not in self._sound and not is_edited(self.path(name), name, self.manifest):
+            self._sound.add(name)
+        return name not in self._sound
 
     @property
     def source(self) -> Source:
@@ -78,13 +102,13 @@ class StoredRun:
 
     def has(self, name: str) -> bool:
         """Whether the run has this `Table`, `Table.csv` or `Document`."""
-        return name in self.files.names()
+        return name in self.names()
 
     def require(self, table: Table) -> None:
         """Refuse a run that lacks the table. For a run of an earlier release, name the command that adds it."""
         if not self.has(table):
             self._refuse_if_old("report", f"has no {table}")
-            raise VaersmineError(f"{self.location} has no {table}, since its settings do not ask for it.")
+            raise VaersmineError(f"{self.folder} has no {table}, since its settings do not ask for it.")
 
     def require_fields(self, names: Iterable[str]) -> None:
         """Refuse report and vaccine fields that the input has, but that the release which read it did not keep."""
@@ -95,7 +119,7 @@ class StoredRun:
 
     def how_to_run(self, stage: str) -> str:
         """A sentence with the one command that makes this stage's results anew."""
-        return how_to_run([stage], self.files.folder)
+        return how_to_run([stage], self.folder)
 
     @property
     def has_outdated_rgps(self) -> bool:
@@ -103,12 +127,12 @@ class StoredRun:
         return self._format_of(Table.SCORES) == 1 and "rgps" in self.settings.score.methods
 
     def warn_of_newer_decisions(self) -> None:
-        if awaits_report(self.files):
+        if awaits_report(self):
             warn(f"The decisions have changed since this run read them. {self.how_to_run('report')}")
 
     def scan(self, table: Table) -> pl.LazyFrame:
         self.require(table)
-        self.files.refuse_if_damaged([table])
+        self.refuse_if_damaged([table])
         rows = old_formats.upgrade(table, self._scan(table), self._format_of(table))
         return with_periods(with_alone(rows, lambda: self._alone)) if table == Table.REPORTS else rows
 
@@ -206,10 +230,43 @@ class StoredRun:
         merged = self.settings.reports.follow_ups == "merge"
         return CaseReports(cases.to_series(), reports.to_series(), merged, self._late_follow_ups["report"])
 
+    def product_rows(self, field: str) -> pl.DataFrame:
+        """`case`, the code of a `product` or of its group, and each known value of one of the products' own fields."""
+        rows = self.scan(Table.REPORT_VACCINES).select("report", "vaccine", field).drop_nulls().collect()
+        names = self.codes.products["PRODUCT"][: self.codes.plain_products]
+        named = self.read(Table.VACCINES)[self.settings.count.product]
+        product = named.replace_strict(names, range(len(names)), default=None).cast(pl.Int32).gather(rows["vaccine"])
+        plain = rows.select(self.case_reports.cases_of(rows["report"]), product.alias("product"), field).drop_nulls()
+        groups = self.codes.products.select(group=pl.int_range(pl.len(), dtype=pl.Int32), product="members")
+        of_groups = plain.join(groups.explode("product"), "product").select("case", product="group", **{field: field})
+        return pl.concat([plain, of_groups])
+
+    @cached_property
+    def doses(self) -> "Sparse | None":
+        """Cases × products: FIRST_DOSE or LATER_DOSE. A group has a later one where any of its members has."""
+        from vaersmine.arrays import incidence
+
+        if not self.knows("vax_dose"):
+            return None
+        rows, shape = self.product_rows("vax_dose"), (self.height(Table.CASES), self.codes.products.height)
+        case, product, dose = (column.to_numpy() for column in rows)
+        return incidence(case, product, shape) + incidence(case[dose > 1], product[dose > 1], shape)
+
+    @cached_property
+    def own_onsets(self) -> "Sparse | None":
+        """Cases × products: 1 + the days to onset from the product's own first start, where the source has that."""
+        from vaersmine.arrays import count_matrix
+
+        if "days_from_start" not in self.vaccine_fields:
+            return None
+        rows = self.product_rows("days_from_start").group_by("case", "product").max()
+        case, product, days = (column.to_numpy() for column in rows)
+        return count_matrix(case, product, days + 1, (self.height(Table.CASES), self.codes.products.height))
+
     def as_of(self, subset: Subset) -> "StoredRun":
         """For a period, the run with its cases as they were before any later follow-up."""
         if subset.period_end and self.has(Table.EARLIER_VERSIONS):
-            return _RunAsOf(self.files, subset.period_end)
+            return _RunAsOf(self, subset.period_end)
         return self
 
     def knows(self, field: str) -> bool:
@@ -233,13 +290,13 @@ class StoredRun:
         """A table of links as a 0/1 matrix, with a row for each row of the table that it links from."""
         from vaersmine.rundir.coded_cases import LINKS, read_links
 
-        self.files.refuse_if_damaged([links])
+        self.refuse_if_damaged([links])
         rows, columns = (self.height(table) for table in LINKS[links].tables)
-        return read_links(self.files.path(links), (rows, columns))
+        return read_links(self.path(links), (rows, columns))
 
     def read_text(self, document: Document) -> str:
-        self.files.refuse_if_damaged([document])
-        return self.files.path(document).read_text(encoding="utf-8")
+        self.refuse_if_damaged([document])
+        return self.path(document).read_text(encoding="utf-8")
 
     def height(self, table: Table) -> int:
         """The number of rows, without reading them."""
@@ -247,10 +304,10 @@ class StoredRun:
 
     def narratives(self, ids: pl.Series | None = None) -> pl.LazyFrame | None:
         """The free text of the reports with these VAERS_IDs, or of all. None where the run kept no text."""
-        parts = [name for name in self.files.names() if name.startswith(f"{NARRATIVES}/")]
+        parts = [name for name in self.names() if name.startswith(f"{NARRATIVES}/")]
         if not parts:
             return None
-        self.files.refuse_if_damaged(parts)
+        self.refuse_if_damaged(parts)
         texts = self._scan(*parts)
         if ids is not None:
             texts = texts.filter(pl.col("VAERS_ID").is_in(ids.implode()))
@@ -290,7 +347,7 @@ class StoredRun:
         record = self.manifest.stages().get(stage)
         if record and record.format_version < FORMAT_VERSION:
             raise VaersmineError(
-                f"The run in {self.location} is by vaersmine {record.program_version}, and {fault}. "
+                f"The run in {self.folder} is by vaersmine {record.program_version}, and {fault}. "
                 + self.how_to_run(stage)
             )
 
@@ -300,16 +357,22 @@ class StoredRun:
 
     def _scan(self, *names: str) -> pl.LazyFrame:
         # A folder's name may hold brackets or an equals sign, which mean nothing here.
-        return pl.scan_parquet([self.files.path(name) for name in names], glob=False, hive_partitioning=False)
+        return pl.scan_parquet([self.path(name) for name in names], glob=False, hive_partitioning=False)
 
 
 class _RunAsOf(StoredRun):
     """A run that merges follow-ups, with each case's products, events and fields as they stood on one day."""
 
-    def __init__(self, files: ResultFiles, day: date) -> None:
-        super().__init__(files)
-        self._day, versions = day, super().scan(Table.EARLIER_VERSIONS)
+    def __init__(self, run: StoredRun, day: date) -> None:
+        super().__init__(run.folder, run.manifest, {name: run.path(name) for name in run.names()})
+        self._run, self._day, versions = run, day, run.scan(Table.EARLIER_VERSIONS)
         self._versions = versions.filter(pl.col("period") <= day, pl.col("until") > day).collect()
+
+    def names(self) -> list[str]:
+        return list(self.moved)
+
+    def refuse_if_damaged(self, names: Sequence[str]) -> None:
+        self._run.refuse_if_damaged(names)
 
     @property
     def _last_day_of_follow_ups(self) -> date | None:
@@ -335,9 +398,10 @@ class _RunAsOf(StoredRun):
         return incidence(row, column, (rows, columns))
 
 
-def read_current(run_dir: PathLike, stage: str, read: Callable[[StoredRun], T]) -> T:
-    """Call `read` on one whole result in which every stage up to `stage` is there and current."""
-    return read_current_files(run_dir, stage, lambda files: read(StoredRun(files)))
+def find_run(folder: Path) -> StoredRun | None:
+    """The whole result in a run directory, even while a writer replaces it or after one died."""
+    found = locate(folder)
+    return StoredRun(folder, *found) if found else None
 
 
 def _has_a_value(table: pl.LazyFrame, column: str) -> bool:
@@ -345,14 +409,3 @@ def _has_a_value(table: pl.LazyFrame, column: str) -> bool:
     return any(
         rows.select(pl.col(column).count()).collect(engine="streaming").item() for rows in (table.head(100), table)
     )
-
-
-def read_named_file(files: ResultFiles, name: str) -> pl.DataFrame:
-    """One of the run's tables in today's shape, and any other of its Parquet files as it is."""
-    if name in list(Table):
-        return StoredRun(files).read(Table(name))
-    if not name.endswith(".parquet"):
-        raise VaersmineError(f"{name} is not a Parquet file. Open {files.path(name)} itself.")
-    files.refuse_if_damaged([name])
-    with files.path(name).open("rb") as file:
-        return pl.read_parquet(file)

@@ -67,3 +67,8 @@ class Document(StrEnum):
     WORKBOOK = "signals.xlsx"
     PAGE = "report.html"
     BRIEF = "tables/brief.json"  # Only in the runs of a history.
+
+
+def is_table(name: str) -> bool:
+    """Whether vaersmine reads this file back, as it does not the CSVs, the page and the workbook."""
+    return name.endswith(".parquet") or "/" in name

@@ -1,14 +1,22 @@
 """The run that a stage works on: it reads what the earlier stages left, and writes its own tables."""
 
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from vaersmine.errors import VaersmineError, warn
+from vaersmine.parallel import parallel_map
+from vaersmine.rundir import old_formats, publishing
+from vaersmine.rundir.manifest import CONFIG, MANIFEST, Manifest, StageRecord
 from vaersmine.rundir.publishing import is_edited
-from vaersmine.rundir.reader import StoredRun
-from vaersmine.rundir.result_files import DraftFiles
+from vaersmine.rundir.reader import StoredRun, find_run
 from vaersmine.rundir.table_names import NARRATIVES, PARSED, Table
+from vaersmine.settings_files import read_stored, to_toml
+from vaersmine.sources.files.input_files import hash_file
 
 # Look-ups load this module too, and should not wait for PyArrow or SciPy.
 if TYPE_CHECKING:
@@ -19,16 +27,81 @@ if TYPE_CHECKING:
 
 
 class DraftRun(StoredRun):
-    """A table can be read back as soon as it is written. Nothing shows in the run directory yet."""
+    """The next result of `folder`. A table can be read back at once, but nothing shows there before `publish`."""
 
-    def __init__(self, draft: DraftFiles) -> None:
-        super().__init__(draft)
-        self._draft = draft
+    def __init__(self, folder: Path, previous: StoredRun | None) -> None:
+        super().__init__(folder, Manifest())
+        self.previous = previous  # The result whose stages may be reused: that of `folder`, or a history's last.
+        self.decisions_file: Path | None = None  # The user's file that `report.decisions` stands for in this run.
+        self.kept = set[str]()  # Files of `previous` that the running stage need not write again.
+        self.warnings: list[str] = []  # About this call, and so not for the manifest.
 
     @property
-    def decisions_file(self) -> Path | None:
-        """The user's file that `report.decisions` stands for in this run."""
-        return self._draft.decisions_file
+    def replaces_previous(self) -> bool:
+        return self.previous is not None and self.previous.folder == self.folder
+
+    def names(self) -> list[str]:
+        return sorted({*super().names(), *self.kept, *self._written()})
+
+    def path(self, name: str) -> Path:
+        return self.new_path(name) if self.new_path(name).exists() or not self.previous else self.previous.path(name)
+
+    def refuse_if_damaged(self, names: Sequence[str]) -> None:
+        """A draft's files are new, or were checked when their stage was reused."""
+
+    def new_path(self, name: str) -> Path:
+        return publishing.draft_folder(self.folder) / name
+
+    def reuse(self, stage: str) -> None:
+        assert self.previous is not None
+        setattr(self.manifest, stage, self.previous.manifest.stages()[stage])
+
+    def add(self, stage: str, record: StageRecord) -> None:
+        """Record a stage that has just run, with the files that it wrote."""
+        earlier = self.manifest.file_hashes()
+        before = self.previous.manifest.file_hashes() if self.previous else {}
+        names = [name for name in self._written() if name not in earlier]
+        written = dict(zip(names, parallel_map(hash_file, map(self.new_path, names)), strict=True))
+        record.files = dict(sorted(({name: before[name] for name in self.kept} | written).items()))
+        self.kept = set()
+        setattr(self.manifest, stage, record)
+
+    def add_to_report(self, name: str, content: bytes) -> None:
+        """A file that rests on more than this run, and so is made after its last stage."""
+        self.new_path(name).write_bytes(content)
+        self.manifest.stages()["report"].files[name] = hash_file(self.new_path(name))
+
+    def copy_in(self, file: Path, name: str) -> None:
+        self.new_path(name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(file, self.new_path(name))
+
+    def publish(self) -> None:
+        """Does nothing where the directory already holds this very result."""
+        old = self.previous.manifest if self.previous and self.replaces_previous else None
+        stay = set(super().names()) - set(self._written())
+        if old is None:
+            for name in stay:  # Copies and not links, so that each run of a history stands alone.
+                self.copy_in(self.path(name), name)
+        if old and self._config_is_current(old):
+            stay.add(CONFIG)
+        else:
+            self.new_path(CONFIG).write_bytes(to_toml(self.settings).encode())
+        if self._written() or self.manifest != old:
+            self.new_path(MANIFEST).write_bytes(f"{self.manifest.model_dump_json(indent=2)}\n".encode())
+            self.warnings += publishing.publish(self.folder, set(old.file_names() if old else ()) - stay)
+
+    def _written(self) -> list[str]:
+        return publishing.names_in(publishing.draft_folder(self.folder))
+
+    def _config_is_current(self, old: Manifest) -> bool:
+        """An edited config.toml stays, with its comments, for as long as it states the settings."""
+        config, settings = self.folder / CONFIG, self.settings
+        try:
+            return not settings.changes_from(read_stored(config)) and (
+                config.read_bytes() == to_toml(settings).encode() or is_edited(config, CONFIG, old)
+            )
+        except VaersmineError:
+            return False
 
     def write(self, table: Table, rows: pl.DataFrame) -> None:
         with self.writer(table) as writer:
@@ -38,11 +111,11 @@ class DraftRun(StoredRun):
         """For a table that is written a piece at a time. With no piece, there is no table."""
         from vaersmine.sources.files.parquet_writer import TableWriter
 
-        return TableWriter(self._draft.new_path(table))
+        return TableWriter(self.new_path(table))
 
     def write_file(self, name: str, content: bytes) -> None:
         """A `Document` or a `Table.csv`."""
-        self._draft.new_path(name).write_bytes(content)
+        self.new_path(name).write_bytes(content)
 
     def write_incidence(self, links: Table, matrix: "Sparse") -> None:
         from vaersmine.rundir.coded_cases import LINKS, links_as_rows
@@ -68,13 +141,28 @@ class DraftRun(StoredRun):
         """Where a source stores what it reads of each file, and finds what the previous run stored."""
         from vaersmine.sources.file_cache import FileCache
 
-        record = self._draft.previous.manifest.ingest if self._draft.previous else None
+        record = self.previous.manifest.ingest if self.previous else None
         content = record.content if record and record.is_by_this_version else {}
-        return FileCache(_Folder(self._draft, NARRATIVES, "parquet"), _Folder(self._draft, PARSED, "arrow"), content)
+        return FileCache(_Folder(self, NARRATIVES, "parquet"), _Folder(self, PARSED, "arrow"), content)
+
+
+@contextmanager
+def drafting(folder: Path, previous: StoredRun | None = None) -> Iterator[DraftRun]:
+    """The caller holds the lock. What a dead writer left is cleared first."""
+    old_formats.settle_links(folder)
+    warn(*publishing.settle(folder))
+    own = find_run(folder)
+    if own is None:
+        publishing.refuse_to_overwrite(folder, [MANIFEST, CONFIG])
+    try:
+        publishing.draft_folder(folder).mkdir(parents=True)
+        yield DraftRun(folder, own or previous)
+    finally:
+        warn(*publishing.settle(folder))
 
 
 class _Folder:
-    def __init__(self, draft: DraftFiles, folder: str, suffix: str) -> None:
+    def __init__(self, draft: DraftRun, folder: str, suffix: str) -> None:
         self._draft, self._file = draft, f"{folder}/{{}}.{suffix}".format
 
     def new_path(self, name: str) -> Path:
@@ -86,7 +174,7 @@ class _Folder:
 
     def earlier(self, name: str) -> Path | None:
         previous, file = self._draft.previous, self._file(name)
-        if previous is None or file not in previous.names() or is_edited(previous.path(file), file, previous.manifest):
+        if previous is None or file not in previous.names() or previous.is_damaged(file):
             return None
         return previous.path(file)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold
-from vaersmine.sources.files.decoding import decode
+from vaersmine.sources.files.cells import decode
 from vaersmine.sources.files.finder import FileFinder, Search
 from vaersmine.sources.files.input_files import InputFile
 

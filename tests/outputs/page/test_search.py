@@ -5,7 +5,7 @@ import random
 
 from tests.outputs.page.reader import as_shown, numbers
 from vaersmine.names import LETTERS, SPELLINGS, NameSearch
-from vaersmine.outputs.page.assets import bundled_script
+from vaersmine.outputs.page.document import bundled_script
 
 NAMES = [
     *("Haemorrhage", "Cerebral haemorrhage", "Guillain-Barre syndrome", "COVID-19", "COVID19 (COVID19 (MODERNA))"),

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from tests.sources.duplicates.known_links import LAST_YEAR_OF_FIT, case_of, ingest_unlinked, precision_and_recall
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 from vaersmine.rundir.table_names import Table
 from vaersmine.sources.duplicates.agreements import evidence
 from vaersmine.sources.duplicates.linking import WEIGHTS, pairs_to_compare

@@ -10,7 +10,7 @@ import vaersmine
 from tests.sources.duplicates.fit_weights import fit_weights
 from tests.sources.duplicates.known_links import ingest_unlinked, precision_and_recall
 from tests.support.dumps import Report, write_dump
-from vaersmine.rundir.reader import read_current
+from vaersmine.rundir.current_result import read_current
 from vaersmine.sources.duplicates import linking
 
 DAY = date(2020, 3, 2)

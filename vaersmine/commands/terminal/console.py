@@ -8,10 +8,12 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TextIO
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Column, Table
 from rich.text import Text
 
 from vaersmine import progress
@@ -84,7 +86,7 @@ def plain(text: str, style: str = "") -> Text:
 def say(text: str = "", style: str = "", indent: int = 0) -> None:
     """A paragraph of the result, wrapped between words only, so that a path can be copied whole."""
     lines = textwrap.wrap(visible(text), max(out.width - indent, 1), break_long_words=False, break_on_hyphens=False)
-    out.print(Text("\n".join(" " * indent + line for line in lines), style), soft_wrap=True)
+    show_lines([" " * indent + line for line in lines] or [""], style)
 
 
 def heading(text: str) -> None:
@@ -94,12 +96,23 @@ def heading(text: str) -> None:
 
 def show_labelled(lines: Iterable[tuple[str, str]]) -> None:
     """Paragraphs, each beside its label."""
-    labelled = [(visible(label), text) for label, text in lines]
-    indent = max([_NARROWEST_LABEL, *(cell_len(label) for label, _ in labelled)]) + 2
-    for label, text in labelled:
-        for at, line in enumerate(plain(text).wrap(out, max(out.width - indent, 2), overflow="fold")):
-            start = Text(set_cell_size("" if at else label, indent), "dim")
-            out.print(start, line.plain.rstrip(), sep="", soft_wrap=True)
+    labelled = list(lines)
+    width = max([_NARROWEST_LABEL, *(cell_len(visible(label)) for label, _ in labelled)])
+    layout = [Column(width=width), Column(width=max(out.width - width - 2, 2))]
+    show_lines([line for row in labelled for line in grid_lines(layout, row)])
+
+
+def grid_lines(layout: Sequence[Column], cells: Sequence[str], indent: int = 0) -> list[str]:
+    """One row of a table. Rows are laid out singly, since Rich has no cell that spans columns, as a note must."""
+    grid = Table.grid(*(replace(column.copy(), overflow="fold") for column in layout), padding=(0, 2, 0, 0))
+    grid.add_row(*map(plain, cells))
+    lines = out.render_lines(grid, out.options.update_width(out.width - indent), pad=False)
+    return [(" " * indent + "".join(segment.text for segment in line)).rstrip() for line in lines]
+
+
+def show_lines(lines: Sequence[str], style: str = "") -> None:
+    if lines:
+        out.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
 def show_commands(commands: Iterable[tuple[str, Sequence[str]]]) -> None:
@@ -112,11 +125,11 @@ def show_commands(commands: Iterable[tuple[str, Sequence[str]]]) -> None:
                 lines[-1:] = [f"{lines[-1]} \\", "   "]
             lines[-1] += f" {option}"
         say(f"{purpose}:")
-        out.print(Text("\n".join(lines)), soft_wrap=True)
+        show_lines(lines)
 
 
 def tell(message: str) -> None:
-    """A line on stderr. Code that a Python function also runs uses `notices` instead."""
+    """A line on stderr. Code that a Python function also runs uses `notice` instead."""
     _err.print(plain(message), soft_wrap=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from vaersmine.commands.terminal.console import say
-from vaersmine.outputs.pair_names import Row, event_name, product_name
+from vaersmine.outputs.wording import Row, event_name, product_name
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 

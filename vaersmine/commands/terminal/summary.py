@@ -5,7 +5,7 @@ import polars as pl
 from vaersmine.columns import ALL, NOT_PROOF
 from vaersmine.commands.terminal.console import heading, say, show_commands
 from vaersmine.commands.terminal.findings import show_findings
-from vaersmine.commands.terminal.pairs import show_scores
+from vaersmine.commands.terminal.scores import show_scores
 from vaersmine.commands.terminal.tables import figures_of, show_grid
 from vaersmine.errors import command
 from vaersmine.outputs import wording
@@ -13,8 +13,9 @@ from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.phrases import counted, listed
 from vaersmine.pipeline.running import Run
 from vaersmine.rundir import DEFAULT_RUN_DIR
+from vaersmine.rundir.current_result import read_current
 from vaersmine.rundir.manifest import STAGES
-from vaersmine.rundir.reader import StoredRun, read_current
+from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Document, Table
 
 _FINDINGS_SHOWN, _WATCHED_SHOWN, _COMBINATIONS_SHOWN, _NAMES_IN_A_SENTENCE = 5, 12, 5, 8

@@ -1,20 +1,30 @@
 """Printing a frame as a table that fits the terminal, or as CSV or JSON."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
+from itertools import chain
 from typing import Any
 
 import polars as pl
 from rich.cells import cell_len
-from rich.text import Text
+from rich.table import Column
 
-from vaersmine.commands.terminal.console import emit, out, reader_has_left, say, tell
-from vaersmine.outputs.pair_names import event_name, product_name
-from vaersmine.outputs.text_tables import object_to_csv, object_to_json, to_csv, to_json
+from vaersmine.commands.terminal.console import (
+    emit,
+    grid_lines,
+    out,
+    reader_has_left,
+    say,
+    show_labelled,
+    show_lines,
+    tell,
+)
+from vaersmine.outputs.table_files import object_to_csv, object_to_json, to_csv, to_json
+from vaersmine.outputs.wording import event_name, product_name
 from vaersmine.phrases import number, visible
 
 Columns = Mapping[str, Sequence[str]]
-_GAP, _INDENT = 2, "  "
+_GAP = _INDENT = 2
 # Optional figures leave this much room for the names. With less than the least, a grid is not worth having.
 _ROOM_FOR_NAMES, _LEAST_FOR_NAMES = 28, 16
 
@@ -25,20 +35,35 @@ def show_grid(names: Columns, figures: Columns, notes: Sequence[str] = (), left:
     Names that do not fit side by side are stacked. Where the figures alone are too wide, each row is a paragraph.
     """
     names, figures = _harmless(names), _harmless(figures)
-    room = out.width - width_of(figures)
-    if width_of(names) - _GAP <= room:
-        header, *rows = _side_by_side({**names, **figures}, {*names, *left})
-    elif names and room >= _LEAST_FOR_NAMES:
-        header, *rows = _stacked(names, figures, left, room, repeat=any(notes))
-    else:
-        header, *rows = _as_paragraphs({**names, **figures})
-    if header:
-        rule = ("-" if out.options.ascii_only else "─") * max(cell_len(line) for row in (header, *rows) for line in row)
-        out.print(Text("\n".join(header), "bold"), Text(rule), sep="\n", soft_wrap=True)
-    for lines, note in zip(rows, notes, strict=False):
-        lines += [_INDENT * 2 + line for line in _folded(visible(note), out.width - 2 * len(_INDENT)) if note]
-    if rows:
-        out.print(Text("\n".join(line for lines in rows for line in lines)), soft_wrap=True)
+    room, stacked = out.width - width_of(figures), dict[str, list[str]]()
+    if width_of(names) - _GAP > room:
+        if not names or room < _LEAST_FOR_NAMES:
+            return _show_paragraphs(names | figures, notes)
+        stacked, names = dict(list(names.items())[:-1]), dict(list(names.items())[-1:])
+    columns, indent = names | figures, _INDENT if stacked else 0
+    layout = [
+        Column(
+            width=min(width_of({name: cells}) - _GAP, room - indent if name in names else out.width),
+            justify="left" if name in names or name in left else "right",
+        )
+        for name, cells in columns.items()
+    ]
+    headings = [" / ".join(stacked), *map(" / ".join, zip(*stacked.values(), strict=True))]
+    rows = [grid_lines(layout, row, indent) for row in (list(columns), *zip(*columns.values(), strict=True))]
+    for at, row in enumerate(rows):
+        if stacked and (at == 0 or any(notes) or headings[at] != headings[at - 1]):
+            row[:0] = grid_lines([Column()], [headings[at]])
+    rule = ("-" if out.options.ascii_only else "─") * max(cell_len(line) for row in rows for line in row)
+    for row, note in zip(rows[1:], notes, strict=False):
+        row += grid_lines([Column()], [note], 2 * _INDENT) if note else []
+    show_lines(rows[0], "bold")
+    show_lines([rule, *chain(*rows[1:])])
+
+
+def _show_paragraphs(columns: Columns, notes: Sequence[str]) -> None:
+    for at, row in enumerate(zip(*columns.values(), strict=True)):
+        show_lines([""] if at else [])
+        show_labelled([*zip(columns, row, strict=True), *(("", note) for note in notes[at : at + 1] if note)])
 
 
 def has_room(names: Columns, figures: Columns) -> bool:
@@ -48,57 +73,6 @@ def has_room(names: Columns, figures: Columns) -> bool:
 
 def width_of(columns: Columns) -> int:
     return sum(max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items())
-
-
-def _side_by_side(columns: Columns, left: Collection[str]) -> list[list[str]]:
-    """The lines of the header and of each row, as from the two layouts below."""
-    return [[line.rstrip()] for line in _aligned(columns, left)]
-
-
-def _stacked(names: Columns, figures: Columns, left: Collection[str], room: int, repeat: bool) -> Iterator[list[str]]:
-    """The last name goes beside the figures, under the others. Those are left out while they stay the same."""
-    indent, before = _INDENT if len(names) > 1 else "", None
-    room = min(room, len(indent) + width_of(dict(list(names.items())[-1:])) - _GAP)
-    rows = [list(names), *zip(*names.values(), strict=True)]
-    for (*above, last), numbers in zip(rows, _aligned(figures, left) or [""] * len(rows), strict=True):
-        lines = _folded(" / ".join(above), out.width) if above and (repeat or above != before) else []
-        first, *rest = _folded(last, room - len(indent), hanging=True)
-        lines.append(f"{_padded(indent + first, room + _GAP)}{numbers}".rstrip())
-        before = above
-        yield lines + [indent + line for line in rest]
-
-
-def _as_paragraphs(columns: Columns) -> Iterator[list[str]]:
-    yield []
-    label = max(map(cell_len, columns)) + _GAP
-    for at, cells in enumerate(zip(*columns.values(), strict=True)):
-        lines = [""] if at else []
-        for header, cell in zip(columns, cells, strict=True):
-            first, *rest = _folded(cell, out.width - label)
-            lines += [_padded(header, label) + first, *(" " * label + line for line in rest)]
-        yield lines
-
-
-def _aligned(columns: Columns, left: Collection[str]) -> list[str]:
-    padded = []
-    for header, cells in columns.items():
-        width = width_of({header: cells}) - _GAP
-        padded.append([_padded(cell, width, header in left) for cell in [header, *cells]])
-    return [(" " * _GAP).join(cells) for cells in zip(*padded, strict=True)]
-
-
-def _padded(text: str, width: int, flush_left: bool = True) -> str:
-    space = " " * (width - cell_len(text))
-    return text + space if flush_left else space + text
-
-
-def _folded(text: str, width: int, hanging: bool = False) -> list[str]:
-    """With `hanging`, later lines are set in, so that they do not read as rows of their own."""
-    if cell_len(text) <= width and "\n" not in text:
-        return [text]
-    indent = _INDENT if hanging else ""
-    first, *rest = (line.plain.rstrip() for line in Text(text).wrap(out, max(width - len(indent), 2), overflow="fold"))
-    return [first, *(indent + line for line in rest)]
 
 
 def _harmless(columns: Columns) -> dict[str, list[str]]:

@@ -5,18 +5,15 @@ import polars as pl
 from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_PRODUCT
 from vaersmine.outputs.page.breakdowns import Breakdowns
 from vaersmine.outputs.page.item_names import ItemNames, shown_names, typed_form
-from vaersmine.outputs.page.measures import main_scores
-from vaersmine.outputs.page.other_lists import combinations, side_by_side
-from vaersmine.outputs.page.packed_tables import ByteBudget, Json
+from vaersmine.outputs.page.other_lists import Periods, combinations, side_by_side
+from vaersmine.outputs.page.packed_tables import TABLE_NAMES, ByteBudget, Json, Tables, fit_tables
 from vaersmine.outputs.page.pair_tables import PairTables
-from vaersmine.outputs.page.periods import Periods
 from vaersmine.outputs.page.prior_check import prior_check
-from vaersmine.outputs.page.size_budget import TABLE_NAMES, Tables, fit_tables
+from vaersmine.outputs.page.texts import MOST_LISTS, main_scores
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.parallel import in_parallel
 from vaersmine.rundir.reader import StoredRun
 
-MOST_LISTS = 200  # Of named subsets, and again of watch lists.
 _MOST_PAIRS, _MOST_PAIRS_OF_SUBSETS = 4_000_000, 800_000
 
 

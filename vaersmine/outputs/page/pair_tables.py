@@ -7,14 +7,22 @@ import polars as pl
 
 from vaersmine.columns import ALL, PAIR_KEYS, STANDINGS
 from vaersmine.outputs.page.item_names import ItemNames
-from vaersmine.outputs.page.packed_tables import Json, with_rounding
-from vaersmine.outputs.page.privacy import FEWEST_DESCRIBED
+from vaersmine.outputs.page.packed_tables import PAIR, Json, with_rounding
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table
 
-PAIR = ["product", "event"]
+# Onset, age and sex, and time are counted apart and in wide bins, so they cannot be joined into a report.
+# That fails for a very small group, of which each count would tell of the same few people.
+FEWEST_DESCRIBED = 5
+
+
+def is_too_few(reports: pl.Expr) -> pl.Expr:
+    """Whether a group, or the difference between two that are shown, is too small to describe."""
+    return reports.is_between(1, FEWEST_DESCRIBED - 1)
+
+
 _OF_A_FINDING = (
     *("FINDING", "LEAD", "STANDING", "WHY", "DECISION", "NOTE", "TERM_KIND", "DOUBTS", "CAUTIONS", "PASSES"),
     *("RGPS_ONLY", "N_DIED", "N_DISTINCT", "ONSET_P", "ONSET_FROM", "ONSET_TO", "DOSE_RATIO"),

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import betainc
 
 from vaersmine.arrays import Floats
+from vaersmine.methods.analysis import priors_of
 from vaersmine.methods.counts import stored_counts
 from vaersmine.methods.margins import all_cells
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import Points, gather
-from vaersmine.methods.priors import priors_of
 from vaersmine.outputs.page.packed_tables import Json
 from vaersmine.rundir.manifest import Subset
 from vaersmine.rundir.reader import StoredRun

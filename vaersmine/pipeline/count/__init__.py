@@ -17,16 +17,15 @@ from vaersmine.methods.triples import expect, find_product_couples, find_triples
 from vaersmine.names import fold, quoted, suggest
 from vaersmine.parallel import in_parallel
 from vaersmine.pipeline.count.items import Products, expand_events, name_products
-from vaersmine.pipeline.count.selection import Population, earlier_versions, select_population
+from vaersmine.pipeline.count.selection import SelectedReports, earlier_versions, select_reports
 from vaersmine.progress import announce, track
 from vaersmine.rundir.cases import is_member, is_received_by, member_column
 from vaersmine.rundir.coded_cases import Cases, Codes, item_lists
 from vaersmine.rundir.manifest import CountRecord, Remarks, Subset
-from vaersmine.rundir.setting_conditions import field_conditions
 from vaersmine.rundir.table_names import Table
 from vaersmine.rundir.writer import DraftRun
 from vaersmine.settings import CountSettings
-from vaersmine.sql import Condition
+from vaersmine.sql import Condition, field_conditions
 
 MAX_PERIODS = 3000
 _PERIOD = " period"  # No field has this name.
@@ -103,8 +102,8 @@ def triple_counts(cases: Cases, codes: Codes) -> pl.DataFrame:
 def run(draft: DraftRun) -> CountRecord:
     announce("Selecting reports")
     settings, remarks = draft.settings, Remarks()
-    products, terms, population, where, conditions = _select(draft, remarks)
-    outcomes, fields, received = _outcomes(draft), population.fields, _dates_of_receipt(draft, population.fields)
+    products, terms, selected, where, conditions = _select(draft, remarks)
+    outcomes, fields, received = _outcomes(draft), selected.fields, _dates_of_receipt(draft, selected.fields)
     ends, versions = _period_ends(received, settings.count), None
     if ends is not None and settings.reports.follow_ups == "merge":
         versions = earlier_versions(draft, fields, _period_of(ends), products, where)
@@ -114,7 +113,7 @@ def run(draft: DraftRun) -> CountRecord:
     subsets, membership = define_subsets(fields, conditions, ends)
 
     # Earlier versions get their events and strata as further rows after the cases.
-    every_terms = sparse.vstack([population.terms, versions.terms], format="csr") if versions else population.terms
+    every_terms = sparse.vstack([selected.terms, versions.terms], format="csr") if versions else selected.terms
     every_fields = pl.concat([fields, versions.fields], how="diagonal") if versions else fields
     events, case_events = expand_events(draft, terms, every_terms, remarks)
     strata, stratum = assign_strata(every_fields, draft.manifest.strata, settings.count.age_bands)
@@ -125,9 +124,9 @@ def run(draft: DraftRun) -> CountRecord:
         case_events, stratum = case_events[: fields.height], stratum[: fields.height]
 
     codes = Codes(products.table, events, strata)
-    cases = Cases(fields.select("VAERS_ID", *outcomes, stratum, *membership), population.products, case_events)
+    cases = Cases(fields.select("VAERS_ID", *outcomes, stratum, *membership), selected.products, case_events)
     draft.write_codes(codes)
-    draft.write(Table.LEFT_OUT, population.left_out)
+    draft.write(Table.LEFT_OUT, selected.left_out)
     if draft.has(Table.EARLIER_VERSIONS):
         draft.write_cases(cases)
         _count_subsets(draft, reports := Reports.of_run(draft), subsets)
@@ -139,8 +138,8 @@ def run(draft: DraftRun) -> CountRecord:
     if empty := [subset.name for subset in subsets if not subset.reports]:
         remarks.notes.append(f"These subsets are empty, so they have no rows: {quoted(empty)}.")
     return CountRecord(
-        rows=population.rows,
-        cases_with_only_follow_ups=population.cases_with_only_follow_ups,
+        rows=selected.rows,
+        cases_with_only_follow_ups=selected.cases_with_only_follow_ups,
         first_received=received.to_frame().min().item(),
         last_received=received.to_frame().max().item(),
         subsets=subsets,
@@ -165,7 +164,7 @@ def check_input(draft: DraftRun) -> None:
 
 def _select(
     draft: DraftRun, remarks: Remarks
-) -> tuple[Products, pl.DataFrame, Population, Condition | None, dict[str, Condition]]:
+) -> tuple[Products, pl.DataFrame, SelectedReports, Condition | None, dict[str, Condition]]:
     """The products, the terms, the reports to count, reports.where, and the named subsets' conditions."""
     settings = draft.settings
     of_products = {*VACCINE_FIELDS, *draft.vaccine_fields} - set(draft.report_fields)
@@ -182,8 +181,8 @@ def _select(
 
     products = name_products(draft, remarks.warnings)
     terms = draft.read(Table.TERMS)
-    population = select_population(draft, products, terms["EVENT"].to_list(), where, needed, remarks.warnings)
-    return products, terms, population, where, conditions
+    selected = select_reports(draft, products, terms["EVENT"].to_list(), where, needed, remarks.warnings)
+    return products, terms, selected, where, conditions
 
 
 def _outcomes(draft: DraftRun) -> list[str]:

@@ -54,7 +54,7 @@ def _in_fields(bad: pl.DataFrame, fields: Collection[str]) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Population:
+class SelectedReports:
     fields: pl.DataFrame
     products: Sparse
     terms: Sparse
@@ -89,14 +89,14 @@ class _Sieve:
         return failed.filter("first").drop("first").sort("VAERS_ID")
 
 
-def select_population(
+def select_reports(
     run: StoredRun,
     products: Products,
     terms: list[str],
     where: Condition | None,
     fields_needed: set[str],
     warnings: list[str],
-) -> Population:
+) -> SelectedReports:
     settings, ingested = run.settings, run.manifest.ingested
     selection, reports = settings.reports, run.scan(Table.REPORTS)
     run.require_fields(fields_needed)
@@ -138,7 +138,7 @@ def select_population(
     left_out, fields = sieve.left_out(fields), fields.filter(sieve.kept)
     del vaccines  # This is the stage's peak of memory.
     kept_products, kept_terms = in_parallel(lambda: case_products[kept], lambda: case_terms[kept])
-    return Population(fields, kept_products, kept_terms, rows, only_follow_ups, left_out)
+    return SelectedReports(fields, kept_products, kept_terms, rows, only_follow_ups, left_out)
 
 
 def merged_links(rows: pl.DataFrame, cases: int, *links: Sparse) -> list[Sparse]:

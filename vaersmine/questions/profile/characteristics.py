@@ -1,23 +1,20 @@
-"""Whom a set of reports describes: the first table of a paper."""
+"""What a paper says first of its reports: whom they describe, and when their events began."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
+from vaersmine.arrays import Ints
+from vaersmine.fields import OUTCOME_WORDS
+from vaersmine.methods.time_to_onset import Weibull, fit_weibull
+from vaersmine.phrases import counted, number
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.questions.grouping import number_values, with_age_bands
 
-SEXES = {"F": "female", "M": "male", "U": "sex unknown"}
-OUTCOMES = {
-    "died": "died",
-    "l_threat": "life-threatening",
-    "hospital": "hospitalised",
-    "x_stay": "longer stay",
-    "disable": "disabled",
-    "birth_defect": "birth defect",
-}
-FIELD_WORDS = OUTCOMES | {"er_visit": "emergency visit", "vax_dose": "dose"}
-_FIELDS = ("sex", "age", "year", "serious", *OUTCOMES, "er_visit", "recovered", "country", "reporter")
+FIELD_WORDS = OUTCOME_WORDS | {"er_visit": "emergency visit", "vax_dose": "dose"}
+_FIELDS = ("sex", "age", "year", "serious", *OUTCOME_WORDS, "er_visit", "recovered", "country", "reporter")
 _DOSE = "vax_dose"
 
 
@@ -45,3 +42,59 @@ def characteristics(groups: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
                 )
             )
     return pl.concat(tables, how="vertical_relaxed")
+
+
+LAST_DAY = 365
+_LARGEST_GAP, _KOLMOGOROV_95 = 0.1, 1.36
+MIDDAY = 0.5  # Added to the days, so that day 0 stays in the fit.
+
+
+@dataclass(frozen=True)
+class Onset:
+    days: Ints
+    fit: Weibull | None
+
+    @property
+    def largest_gap(self) -> float | None:
+        """Between the share of the onsets up to any day and the share that the fit gives."""
+        if self.fit is None:
+            return None
+        observed = np.bincount(self.days).cumsum() / len(self.days)
+        return float(np.abs(observed - self.fit.share_by(np.arange(1.0, len(observed) + 1))).max())
+
+    @property
+    def fits(self) -> bool | None:
+        """False where the gap is large, and more than chance would give."""
+        gap = self.largest_gap
+        return None if gap is None else gap <= max(_LARGEST_GAP, _KOLMOGOROV_95 / len(self.days) ** 0.5)
+
+    def figures(self) -> dict[str, int | float | None]:
+        quartiles = np.quantile(self.days, [0.5, 0.25, 0.75]).tolist() if len(self.days) else [None] * 3
+        figures = {"n": len(self.days), **dict(zip(("median", "quartile_1", "quartile_3"), quartiles, strict=True))}
+        for name, estimate in zip(Weibull._fields, self.fit or [(None,) * 3] * 2, strict=True):
+            figures |= dict(zip((f"weibull_{name}{end}" for end in ("", "_025", "_975")), estimate, strict=True))
+        return figures | {"weibull_largest_gap": self.largest_gap, "weibull_fits": self.fits}
+
+    def sentence(self) -> str:
+        if not len(self.days):
+            return f"No report has a known onset within {LAST_DAY} days."
+        lower, median, upper = np.quantile(self.days, [0.25, 0.5, 0.75])
+        said = (
+            f"Among the {counted(len(self.days), 'report')} with an onset of 0 to {LAST_DAY} days, "
+            f"the median was day {median:g} (middle half {lower:g} to {upper:g})."
+        )
+        if self.fit is None:
+            return f"{said} The onsets do not differ, so no Weibull distribution was fitted."
+        shape, scale = (
+            f"{number(value)} (95% interval {number(low)} to {number(high)})" for value, low, high in self.fit
+        )
+        said += f" The Weibull shape was {shape}, and its scale in days {scale}."
+        misfit = (
+            f" That curve does not fit: it is off by up to {self.largest_gap:.0%} of the onsets, so do not rely on it."
+        )
+        return said if self.fits else said + misfit
+
+
+def summarise_onset(onsets: pl.Series) -> Onset:
+    days = onsets.filter(onsets.is_between(0, LAST_DAY))
+    return Onset(days.to_numpy(), fit_weibull(days.to_numpy() + MIDDAY))

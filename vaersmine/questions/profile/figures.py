@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from vaersmine.errors import warn
 from vaersmine.methods import methods_of
-from vaersmine.notices import warn
-from vaersmine.outputs.pair_names import event_name, product_name
+from vaersmine.outputs.wording import event_name, product_name
 from vaersmine.phrases import counted, number, visible
+from vaersmine.questions.profile.characteristics import MIDDAY
 from vaersmine.questions.profile.methods_text import provenance_sentence
-from vaersmine.questions.profile.onset_summary import MIDDAY
 from vaersmine.questions.profile.study import Study
 
 _WIDTH, _DPI, _LINE = 7.0, 300, 0.15  # Inches, but for the dots.

@@ -9,14 +9,13 @@ import polars as pl
 import xxhash
 
 from vaersmine.columns import SCORE_COLUMNS
-from vaersmine.errors import VaersmineError
-from vaersmine.notices import warn
-from vaersmine.outputs.provenance import shown_settings
-from vaersmine.outputs.text_tables import to_csv
+from vaersmine.errors import VaersmineError, warn
+from vaersmine.outputs.table_files import to_csv
+from vaersmine.outputs.wording import shown_settings
 from vaersmine.outputs.worksheets import Sheet, WorkbookWriter
+from vaersmine.questions.profile.characteristics import LAST_DAY
 from vaersmine.questions.profile.figures import draw_figures
 from vaersmine.questions.profile.methods_text import methods_text, provenance_sentence
-from vaersmine.questions.profile.onset_summary import LAST_DAY
 from vaersmine.questions.profile.study import Study
 from vaersmine.rundir.publishing import set_aside
 from vaersmine.sources.files.input_files import hash_file

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from vaersmine.columns import ALL, NOT_PROOF, TOPIC
 from vaersmine.methods import METHODS, methods_named
-from vaersmine.outputs.provenance import input_files
+from vaersmine.outputs.wording import input_files
 from vaersmine.phrases import counted, counted_reports, listed, setting_value, visible
-from vaersmine.questions.profile.onset_summary import LAST_DAY, MIDDAY
+from vaersmine.questions.profile.characteristics import LAST_DAY, MIDDAY
 from vaersmine.questions.profile.study import Study
 from vaersmine.rundir.cases import band_names
 from vaersmine.settings import GroupRule, NamePattern, Settings, as_rule

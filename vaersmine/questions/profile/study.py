@@ -14,8 +14,7 @@ from vaersmine.methods.score_rows import strongest_first
 from vaersmine.phrases import any_of, counted
 from vaersmine.questions.counted_cases import CaseSet, CountedCases
 from vaersmine.questions.grouping import number_values, with_age_bands
-from vaersmine.questions.profile.characteristics import characteristics, described
-from vaersmine.questions.profile.onset_summary import Onset, summarise_onset
+from vaersmine.questions.profile.characteristics import Onset, characteristics, described, summarise_onset
 from vaersmine.questions.tabulate import EVENT, ORGAN_CLASS, tabulate_cases, values_of_cases
 from vaersmine.review.term_kinds import with_term_kinds
 from vaersmine.rundir.cases import band_in_words

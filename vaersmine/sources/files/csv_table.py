@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from vaersmine.errors import VaersmineError
-from vaersmine.sources.files.cells import is_blank
-from vaersmine.sources.files.decoding import decode
+from vaersmine.sources.files.cells import decode, is_blank
 from vaersmine.sources.files.input_files import InputFile
 
 SEPARATORS = ",;\t|$"

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from vaersmine.errors import VaersmineError
-from vaersmine.sources.files.archives import WORKBOOKS, most_unpacked, packed_too_well
 from vaersmine.sources.files.csv_table import TITLE_LINES, Batch, CsvTable, CsvText, InputTable, Layout, open_csv
+from vaersmine.sources.files.finder import WORKBOOKS, most_unpacked, packed_too_well
 from vaersmine.sources.files.input_files import InputFile
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".parquet", ".pq", *WORKBOOKS)

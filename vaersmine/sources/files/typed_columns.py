@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from vaersmine.errors import VaersmineError
 from vaersmine.sources.files import cells
+from vaersmine.sources.files.cells import decode_column
 from vaersmine.sources.files.csv_table import SEPARATORS, InputTable
-from vaersmine.sources.files.decoding import decode_column
 
 Parse = Callable[[str], object]
 FAULTS = {"row": pl.UInt32(), "column": pl.String(), "message": pl.String()}

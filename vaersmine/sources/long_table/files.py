@@ -8,9 +8,8 @@ from vaersmine.fields import REPORT_FIELDS, VACCINE_FIELDS
 from vaersmine.names import fold, quoted
 from vaersmine.phrases import listed
 from vaersmine.settings import IngestSettings
-from vaersmine.sources.files.archives import CONTAINERS
 from vaersmine.sources.files.csv_table import InputTable, Layout
-from vaersmine.sources.files.finder import OTHER_ARCHIVES, FileFinder, Search
+from vaersmine.sources.files.finder import CONTAINERS, OTHER_ARCHIVES, FileFinder, Search
 from vaersmine.sources.files.input_files import InputFile
 from vaersmine.sources.files.tables import TABLE_SUFFIXES, tables_in
 

@@ -7,7 +7,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from vaersmine.sources.source import CaseTable, Source, Words
-from vaersmine.sources.vaers.classes import CLASSES, class_of, label_of
+from vaersmine.sources.vaers.vaccines import CLASSES, class_of, label_of, targets_of
 
 if TYPE_CHECKING:
     from vaersmine.settings import IngestSettings
@@ -41,8 +41,6 @@ class Vaers(Source):
         return read_release(files, cache, settings.narratives)
 
     def targets(self, product: Mapping[str, str | None]) -> list[Target]:
-        from vaersmine.sources.vaers.prevention import targets_of
-
         return targets_of(product["type"], product["name"])
 
     def class_of(self, product: Mapping[str, str | None]) -> str | None:

@@ -6,13 +6,12 @@ from itertools import count, pairwise
 from pathlib import Path, PurePosixPath
 
 from vaersmine.errors import VaersmineError
-from vaersmine.sources.files.archives import WORKBOOKS, unpacker_of
 from vaersmine.sources.files.csv_table import Layout
-from vaersmine.sources.files.finder import FileFinder, Search
+from vaersmine.sources.files.finder import WORKBOOKS, FileFinder, Search, unpacker_of
 from vaersmine.sources.files.input_files import InputFile
 from vaersmine.sources.files.tables import TABLE_SUFFIXES, tables_in
 from vaersmine.sources.long_table.files import wonder_advice
-from vaersmine.sources.vaers.header import MARKERS, is_header, kinds_in
+from vaersmine.sources.vaers.layout import MARKERS, is_header, kinds_in
 
 FOREIGN = "NonDomestic"
 LAYOUT = Layout(is_header)

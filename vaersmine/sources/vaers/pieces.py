@@ -24,8 +24,20 @@ from vaersmine.sources.files.typed_columns import (
     refuse_a_cut_name,
 )
 from vaersmine.sources.vaers.files import LAYOUT, kinds_under, part_of
-from vaersmine.sources.vaers.header import TEXT_COLUMNS, bare, is_id, is_order, is_term, kinds_in, lacking_columns
-from vaersmine.sources.vaers.layout import COLUMNS, NAME, ORDER, TERM, without_filled_zeros
+from vaersmine.sources.vaers.layout import (
+    COLUMNS,
+    NAME,
+    ORDER,
+    TERM,
+    TEXT_COLUMNS,
+    bare,
+    is_id,
+    is_order,
+    is_term,
+    kinds_in,
+    lacking_columns,
+    without_filled_zeros,
+)
 
 # All pieces are in memory at once. IDs have at most nine digits.
 _COMPACT: dict[Any, Any] = {pl.Int64: pl.Int32, pl.String: pl.Categorical}
