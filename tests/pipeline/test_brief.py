@@ -63,6 +63,34 @@ def test_a_decision_on_a_story_covers_its_members_until_its_share_grows(week):
     assert len(news.back) == 1 and news.has_new_signals
 
 
+@pytest.mark.parametrize(("others_serious", "cases", "is_back"), [(20, 50, True), (120, 50, False), (120, 70, True)])
+def test_a_shift_toward_serious_reports_brings_a_pair_back_only_if_it_doubles(week, others_serious, cases, is_back):
+    """20 cases of 200 become 70 or 90 of 400, while the serious among the other reports stay few or triple."""
+
+    def reports(first_id, year, cases, others_serious):
+        return [
+            replace(r, terms=r.terms + ["Myelitis"] * (at < cases), serious=at < cases + others_serious)
+            for at, r in enumerate(of_brands(200, first_id=first_id, years=(year, year)))
+        ]
+
+    start = reports(2000, 2019, 20, 20)
+    week(start)
+    _, news = week(start + reports(3000, 2020, cases, others_serious), "HPV vaccines,Myelitis (topic),refuted,20,200")
+    assert [item.TITLE for item in news.back] == ["HPV vaccines: myelitis"] * is_back
+    assert news.warnings == []
+
+
+def test_a_finding_is_back_once_though_its_pairs_return_one_by_one(week):
+    start = of_brands(120, "Myocarditis") + of_brands(120, "Pericarditis", first_id=2200)
+    decisions = "HPV vaccines,Myocarditis,refuted,30,240\nHPV vaccines,Pericarditis,refuted,30,240"
+    week(start, decisions)
+    more = start + of_brands(80, "Myocarditis", every=1, first_id=3000)
+    assert len(week(more, decisions)[1].back) == 1
+    run, news = week(more + of_brands(100, "Pericarditis", every=1, first_id=4000), decisions)
+    assert set(findings_of(run).filter(EVENT="Pericarditis")["STANDING"]) == {"review"}
+    assert news.back == []
+
+
 def test_focus_chooses_what_is_told_and_changes_no_row(week):
     week([], focus=["VAX0 M0"])
     run, news = week(of_brands(120, "Myocarditis"), focus=["VAX0 M0"])

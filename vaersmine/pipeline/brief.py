@@ -182,15 +182,21 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
     gains = {whose: pl.any_horizontal(f"^{whose} gains .*$") for whose in ("pair", "story")}
     is_decided, is_unseen = pl.col("STANDING") == "decided", ~pl.col("was_seen") & ~pl.col("story_was_seen")
     has_added = pl.col("added").fill_null(1) > 0
+    # A finding is back once. While it waits for a new decision, further pairs that return only make it stronger.
+    is_waiting = (_IN_REVIEW & (pl.col("DECISION") != MONITOR) & ~pl.col("is_back")).any().over("SUBSET", "FINDING")
+    returns = pl.col("is_back") & (_IN_REVIEW | pl.col("PASSES"))
     flagged = findings.with_columns(
-        comes_back=(pl.col("is_back") & (_IN_REVIEW | pl.col("PASSES")))
+        comes_back=(returns & ~is_waiting)
         | (is_decided & pl.col("inherits") & has_added & (pl.col("newly_passes") | gains["pair"])),
         is_newcomer=_IN_REVIEW & is_unseen & pl.col("DECISION").is_null(),
+        rejoins=returns & is_waiting,
         has_added=has_added,
         is_grave=IS_DIAGNOSIS & (2 * pl.col("N_SERIOUS") >= pl.col("N")).fill_null(False),
     )
     has_news = (
-        pl.any_horizontal("comes_back", "is_newcomer", "newly_passes", gains["story"]).any().over("SUBSET", "FINDING")
+        pl.any_horizontal("comes_back", "is_newcomer", "rejoins", "newly_passes", gains["story"])
+        .any()
+        .over("SUBSET", "FINDING")
     )
 
     def tell(items: list[Item], row: dict[str, Any], news: str, **other: str) -> None:
@@ -199,6 +205,9 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
             note = note_of.get((row["SUBSET"], row["class"])) if "dominant" in (row["CAUTIONS"] or "") else None
             items.append(Item.model_validate(row | other | {"NEWS": news, "CLASS_NOTE": note}))
 
+    def own_title(row: dict[str, Any]) -> str:
+        return title_of(run.label(row["PRODUCT"]), row["EVENT"])
+
     folded: list[Item] = []
     for finding in (
         flagged.filter(has_news).sort(pl.col("SUBSET") != ALL, maintain_order=True).partition_by("SUBSET", "FINDING")
@@ -206,7 +215,9 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
         lead, newcomers = finding.row(0, named=True), finding.filter("is_newcomer", "has_added")
         if (back := finding.filter("comes_back")).height:
             row = back.row(0, named=True)
-            tell(brief.back, row, _growth(row) if row["is_back"] else _gains(back[:1], "pair", run))
+            title = row["TITLE"] if row["LEAD"] else own_title(row)
+            gained = _gains(back[:1].with_columns(TITLE=pl.lit(title)), "pair", run)
+            tell(brief.back, row, _growth(row) if row["is_back"] else gained, TITLE=title)
         elif _is_new(finding):
             if newcomers.height:
                 tell(brief.new, lead, _growth(lead))
@@ -214,10 +225,11 @@ def _sort_findings(brief: Brief, run: StoredRun, findings: pl.DataFrame) -> None
             continue
         elif brief.reports_added is not None and lead["STANDING"] in ("review", "decided"):
             rows = finding.filter(STANDING=lead["STANDING"]).with_columns(pl.col("newly_passes") & _IN_REVIEW)
-            if news := _gains(rows, "story", run) if lead["STORY"] == EVENT else _new_members(newcomers):
+            members = finding.filter((pl.col("is_newcomer") & pl.col("has_added")) | pl.col("rejoins"))
+            if news := _gains(rows, "story", run) if lead["STORY"] == EVENT else _new_members(members):
                 tell(brief.stronger, lead, news)
         for row in newcomers.filter("is_grave").unique(_STORY, maintain_order=True).to_dicts():
-            tell(folded, row, f"in finding {row['FINDING']}", TITLE=title_of(run.label(row["PRODUCT"]), row["EVENT"]))
+            tell(folded, row, f"in finding {row['FINDING']}", TITLE=own_title(row))
     brief.new += folded
     brief.stronger.sort(key=lambda item: item.NEWS.startswith(_TAKES_IN))
     if without_reports:

@@ -88,7 +88,11 @@ def _uncounted_note(parts: pl.DataFrame, old: StoredRun, new: StoredRun) -> str:
 def comparability_notes(old: StoredRun, new: StoredRun) -> list[str]:
     """Sentences on lost reports, the likeliest mistake, then on changes of settings and of version."""
     notes = loss_notes(old, new)
-    if changes := _changed_settings(old, new):
+    changes = _changed_settings(old, new)
+    # Reviewers add decisions every week, so those are named only where nothing else can explain the run.
+    if _decisions_changed(old, new) and _same_input(old, new):
+        changes.append("the decisions (report.decisions)")
+    if changes:
         notes.append(f"The settings changed, so differences may not be news in the data: {'; '.join(changes)}.")
     before, after = _version(old), _version(new)
     if before != after:
@@ -99,8 +103,15 @@ def comparability_notes(old: StoredRun, new: StoredRun) -> list[str]:
 
 def same_question(old: StoredRun, new: StoredRun) -> bool:
     """Whether two runs had the same input and settings, so that only the program can have made them differ."""
-    before, after = (sorted(run.manifest.ingested.content.values()) for run in (old, new))
-    return before == after and not _changed_settings(old, new)
+    return _same_input(old, new) and not _changed_settings(old, new) and not _decisions_changed(old, new)
+
+
+def _same_input(old: StoredRun, new: StoredRun) -> bool:
+    return sorted(old.manifest.ingested.content.values()) == sorted(new.manifest.ingested.content.values())
+
+
+def _decisions_changed(old: StoredRun, new: StoredRun) -> bool:
+    return decisions_digest(old.manifest) != decisions_digest(new.manifest)
 
 
 def _changed_settings(old: StoredRun, new: StoredRun) -> list[str]:
@@ -115,8 +126,6 @@ def _changed_settings(old: StoredRun, new: StoredRun) -> list[str]:
             "the dictionary (ingest.meddra) from "
             + " to ".join(f"version {v.version}" if v else "none" for v in versions)
         )
-    if decisions_digest(old.manifest) != decisions_digest(new.manifest):
-        changes.append("the decisions (report.decisions)")
     return changes
 
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from vaersmine.columns import ALL, DECISIONS, KEYS, MONITOR, PAIR_KEYS, PLAIN_EVENT, PLAIN_PRODUCT, TOPIC
 from vaersmine.errors import VaersmineError
 from vaersmine.names import fold, plain_words, suggest
+from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Codes
 from vaersmine.rundir.reader import DECISION_TYPES, StoredRun
 from vaersmine.rundir.table_names import Table
@@ -101,6 +103,8 @@ def _count(text: str, column: str, place: str) -> int:
 
 # A decided pair is back once it has this many more reports, and this many times as many.
 MORE_REPORTS, TIMES_AS_MANY = 3, 1.5
+# Below this growth, a shift of all the product's reports toward serious ones may explain it.
+_ALWAYS_BACK = 2
 _MOST_WARNINGS = 20
 
 Name = tuple[str, str]  # With its kind.
@@ -125,14 +129,44 @@ def match_decisions(run: StoredRun, rows: Sequence[DecisionRow], warnings: list[
     decisions = pl.DataFrame(applied, schema, orient="row")
     counts = run.scan(Table.SCORES).filter(pl.col("EVENT").is_in(decisions["EVENT"].unique().implode()))
     counts = counts.select(*PAIR_KEYS, "N", reports=pl.col("PRR_A") + pl.col("PRR_C"), counted_in="SUBSET")
-    n, then = pl.col("N"), pl.col("DECIDED_AT_N")
-    # By its share of the product's reports where that is known, so that a growing campaign alone brings none back.
-    by_share = n * pl.col("reports_then") >= TIMES_AS_MANY * then * pl.col("reports")
-    is_back = ((n >= then + MORE_REPORTS) & by_share.fill_null(n >= TIMES_AS_MANY * then)).fill_null(False)
-    own = decisions.join(counts.collect(), on=[*PAIR_KEYS, "counted_in"], how="left", maintain_order="left").select(
-        *KEYS, *DECISION_TYPES, DECIDED=(pl.col("DECISION") != MONITOR) & ~is_back, INHERITED=False
+    decisions = decisions.join(counts.collect(), on=[*PAIR_KEYS, "counted_in"], how="left", maintain_order="left")
+    own = decisions.select(
+        *KEYS, *DECISION_TYPES, DECIDED=(pl.col("DECISION") != MONITOR) & ~_is_back(run, decisions), INHERITED=False
     )
     return pl.concat([own, _of_members(own, run.codes)]).unique(KEYS, keep="first", maintain_order=True)
+
+
+def _is_back(run: StoredRun, decisions: pl.DataFrame) -> pl.Series:
+    """By its share of the product's reports where that is known, so that a growing campaign alone brings none back."""
+    n, then = pl.col("N"), pl.col("DECIDED_AT_N")
+    weighed_now, weighed_then = n * pl.col("reports_then"), then * pl.col("reports")
+    has_grown = (weighed_now >= TIMES_AS_MANY * weighed_then).fill_null(n >= TIMES_AS_MANY * then)
+    rows = decisions.with_row_index("row").with_columns(back=((n >= then + MORE_REPORTS) & has_grown).fill_null(False))
+    narrowly = rows.filter("back", weighed_now < _ALWAYS_BACK * weighed_then)
+    if narrowly.is_empty() or not (run.knows("serious") and run.knows("received")):
+        return rows["back"]
+    narrowly = narrowly.with_columns(N=_n_at_earlier_seriousness(run, run.codes.of_pairs(narrowly)))
+    return rows["back"].clone().scatter(narrowly.filter(~has_grown)["row"], False)
+
+
+def _n_at_earlier_seriousness(run: StoredRun, pairs: pl.DataFrame) -> pl.Series:
+    """N, had the product's other reports stayed as often serious as they were among its first `reports_then`."""
+    cases, fields = run.cases(), run.case_fields(["received", "serious"])
+    serious, day = fields["serious"].fill_null(False).to_numpy(), fields["received"].rank("ordinal").to_numpy()
+    cases_of, adjusted = cases.products.T.tocsr(), []
+    for pair in pairs.iter_rows(named=True):
+        members = cases.rows(is_member(run.manifest.counted.subset(pair["counted_in"])))
+        of_product = np.intersect1d(cases_of[[pair["product"]]].indices, members, assume_unique=True)
+        of_product = of_product[np.argsort(day[of_product], kind="stable")]
+        has_event = np.isin(of_product, run.cases_with_events([pair["event"]]))
+        # Not serious and serious reports, the others with half a report added so that no share is 0.
+        own = np.bincount(serious[of_product[has_event]], minlength=2)
+        then, now = (
+            np.bincount(serious[of_product[:end][~has_event[:end]]], minlength=2) + 0.5
+            for end in (pair["reports_then"], None)
+        )
+        adjusted.append(own @ ((then / then.sum()) / (now / now.sum())))
+    return pl.Series(adjusted)
 
 
 def _of_members(decisions: pl.DataFrame, codes: Codes) -> pl.DataFrame:
