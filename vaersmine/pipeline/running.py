@@ -254,10 +254,7 @@ class Run:
                 )
             if not name.endswith(".parquet"):
                 raise VaersmineError(f"{name} is not a Parquet file. Open {now.path(name)} itself.")
-            if name in list(Table):
-                return now.read(Table(name))
-            now.refuse_if_damaged([name])
-            return pl.read_parquet(now.path(name).read_bytes())
+            return now.read_parquet_file(name)
 
         return read_current(self.path, stage, read_own)
 

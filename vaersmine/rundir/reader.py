@@ -294,6 +294,13 @@ class StoredRun:
         rows, columns = (self.height(table) for table in LINKS[links].tables)
         return read_links(self.path(links), (rows, columns))
 
+    def read_parquet_file(self, name: str) -> pl.DataFrame:
+        """Any of the run's Parquet files, by its path within the run directory."""
+        if name in list(Table):
+            return self.read(Table(name))
+        self.refuse_if_damaged([name])
+        return self._scan(name).collect()
+
     def read_text(self, document: Document) -> str:
         self.refuse_if_damaged([document])
         return self.path(document).read_text(encoding="utf-8")
