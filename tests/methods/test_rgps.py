@@ -14,7 +14,7 @@ from tests.support.plain_rgps import PlainRgps
 from tests.support.real_data import write_shuffled
 from tests.support.recount import age_and_sex, by_pair
 from vaersmine.arrays import one_hot
-from vaersmine.methods.rgps import fitting, logistic, patterns
+from vaersmine.methods.rgps import fitting, patterns, regression
 from vaersmine.methods.rgps.fitting import shrink
 
 GROUP = ["VAX0 M0", "VAX1 M3"]
@@ -152,7 +152,7 @@ def test_degenerate_data_converges_near_one(analyse, reports):
 
 
 def test_a_fit_that_fails_is_reported_and_has_no_score(analyse, monkeypatch):
-    monkeypatch.setattr(logistic, "_MOST_STEPS", 1)
+    monkeypatch.setattr(regression, "_MOST_STEPS", 1)
     run = analyse(entangled_reports(), score__interactions=True)
     failed = run.scores.filter(EVENT="Tied to one")
     assert failed.select(pl.col("E_RGPS", "ERAM", "ER05", "ER95").count()).row(0) == (0, 0, 0, 0)

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import digamma, gammainc, gammaincinv
 
 from vaersmine.arrays import Flags, Floats, Ints, Sparse, distinct_rows, row_of_entries, sums
-from vaersmine.methods.rgps.regression import Exposure, expect_without_own_effect, fit_model
+from vaersmine.methods.rgps.regression import Exposure, fit_model
 from vaersmine.parallel import parallel_map
 
 # The prior alone makes the slope about +20 at one end and −20 at the other.
@@ -131,7 +131,7 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
 def rgps_in_batches(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     """`rgps` for any number of events, within bounded memory. No event's result depends on its batch."""
     distinct, same_as = distinct_rows(sparse.hstack([n, n_e], format="csr"))  # Events with equal counts share a fit.
-    n, n_e, patterns = n[distinct], n_e[distinct], exposure.patterns
+    n, n_e, patterns = n[distinct], n_e[distinct].sorted_indices(), exposure.patterns
     of_products = (n >= FEWEST_REPORTS_TO_SELECT) @ np.bincount(patterns.products.indices, minlength=n.shape[1])
     of_strata = (n_e > 0) @ np.bincount(patterns.stratum, minlength=n_e.shape[1])
     work = np.minimum(of_products, of_strata) + 4 * np.diff(n_e.indptr) + n.shape[1]
@@ -166,7 +166,7 @@ class _Fits:
         if not events.any():
             return
         model = fit_model(self._n[events], self.expected[events], self._n_e[events], selected[events], self._exposure)
-        self.expected[events] = expect_without_own_effect(model, self._exposure)
+        self.expected[events] = model.expected
         self.effects[selected & events[:, None]] = model.b
         self.baseline.data[events[row_of_entries(self.baseline)]] = model.baseline.data
 

@@ -1,188 +1,321 @@
-"""The posterior mode of many small logistic regressions, by Newton's method on all at once.
+"""Each event's logistic regression at its posterior mode, by Newton's method, and the counts that it expects.
 
     logit p = a_stratum + Σ b_j·x_j        b_j ~ Normal(ln 2, 0.5²)        a has no prior
 
-No cell has parameters of two events, so each event's steps, and its result, are those that it would have alone.
+These loops are compiled. They share one file, since Numba renews its cache only when a function's own file changes.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
+import numba
 import numpy as np
-from scipy.special import expit, log_expit, logit
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, has_any, row_sums, sums, with_entries
+from vaersmine.arrays import Flags, Floats, Ints
 
-EFFECT_MEAN, EFFECT_PRECISION = np.log(2), 1 / 0.5**2
-_MOST_STEPS = 100
+EFFECT_MEAN, EFFECT_PRECISION = math.log(2), 1 / 0.5**2
 _SATURATING = 40  # A sum of effects that only reports with dozens of selected products reach.
 _FARTHEST_LOGIT, _HALVINGS, _FLAT = 128.0, 30, 1e-9
 # Newton's method doubles the digits, so a step this small ends within about 1e-7 of the mode.
 _SMALL_STEP = 5e-4
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-@dataclass(frozen=True)
-class Regressions:
-    events: int
-    # The cells, as in `regression.RegressionCells`.
-    reports: Sparse
-    x: Sparse
-    rest: Floats  # For each intercept, the reports that have no selected product.
-    # All that the data say: for each parameter, how many of its reports have the event.
-    cases_of_a: Floats
-    cases_of_b: Floats
-    event_of_a: Ints
-    event_of_b: Ints  # In rising order.
 
-    def posterior_mode(self, start_b: Floats) -> tuple[Floats, Floats, Flags]:
-        """a, b, and whether each event's converged."""
-        a, b = self._start_a(start_b), start_b.copy()
-        left, left_a, left_b = self, np.arange(len(a)), np.arange(len(b))
-        saturated = np.zeros(self.events, bool)
-        saturated[self.event_of_b[self.x.indices[self.x.indptr[:-1]][self.x @ b > _SATURATING]]] = True
-        for _ in range(_MOST_STEPS):
-            if (own_a := left_a[saturated[left.event_of_a]]).size:
-                a[own_a] = left._of(saturated)._best_a(a[own_a], b[left_b[saturated[left.event_of_b]]])
-            a[left_a], b[left_b], moving = left._step(a[left_a], b[left_b])
-            if not moving.any():
-                break
-            left_a, left_b, left = left_a[moving[left.event_of_a]], left_b[moving[left.event_of_b]], left._of(moving)
-        return a, b, ~moving
+def compiled(function: Function) -> Function:
+    try:
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", cache=True))
+    except RuntimeError:  # There is no folder in which a cache may be written.
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
 
-    def _best_a(self, a: Floats, b: Floats) -> Floats:
-        """The intercepts for these b, by bisection. Where p is near 0 or 1, Newton would creep by 1 a step."""
-        effect, reach = self.x @ b, _FARTHEST_LOGIT
-        for _ in range(_HALVINGS):
-            logit_p = at_entries(self.reports, a) + effect.take(self.reports.indices)
-            fitted = row_sums(with_entries(self.reports, self.reports.data * expit(logit_p))) + self.rest * expit(a)
-            slope = self.cases_of_a - fitted
-            a, reach = a + reach * np.sign(slope) * (np.abs(slope) > _FLAT), reach / 2
-        return a
 
-    def _step(self, a: Floats, b: Floats) -> tuple[Floats, Floats, Flags]:
-        """The next a and b, and which events are still moving."""
-        step_a, step_b = self._newton_step(a, b)
-        length = self._step_lengths(a, b, step_a, step_b)
-        moving = self._by_event(~(np.abs(step_a) < _SMALL_STEP), ~(np.abs(step_b) < _SMALL_STEP)) > 0
-        return a + step_a * length[self.event_of_a], b + step_b * length[self.event_of_b], moving
+class Lists(NamedTuple):
+    """List i is items[starts[i]:starts[i + 1]]."""
 
-    def _of(self, events: Flags) -> "Regressions":
-        """The regressions of only these events."""
-        a, b = events[self.event_of_a], events[self.event_of_b]
-        if b.all():
-            return self
-        combinations = b[self.x.indices[self.x.indptr[:-1]]]
-        return Regressions(
-            self.events,
-            _block(self.reports, a, combinations),
-            _block(self.x, combinations, b),
-            self.rest[a],
-            self.cases_of_a[a],
-            self.cases_of_b[b],
-            self.event_of_a[a],
-            self.event_of_b[b],
-        )
+    starts: Ints
+    items: Ints
 
-    def _start_a(self, b: Floats) -> Floats:
-        """The intercepts that would fit with these b if the event were rare."""
-        reports = row_sums(self.reports) + self.rest
-        mean_odds_ratio = (self.reports @ np.exp(self.x @ b) + self.rest) / reports
-        a: Floats = logit(self.cases_of_a / reports) - np.log(mean_odds_ratio)
-        return a
 
-    def _newton_step(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-        x, baseline = self.x, expit(a)
-        p = chance(self.reports, a, x @ b, self.reports.indices)
-        fitted = with_entries(self.reports, self.reports.data * p)
-        slope_a = self.cases_of_a - row_sums(fitted) - self.rest * baseline
-        slope_b = self.cases_of_b - self._xt @ row_sums(fitted.T) - EFFECT_PRECISION * (b - EFFECT_MEAN)
+class Design(NamedTuple):
+    """Who had which products. A pattern is the reports that have one stratum and one set of products."""
 
-        # The information matrix. No cell has two intercepts, so their corner is diagonal, and they are eliminated.
-        weight = with_entries(fitted, fitted.data * (1 - p))
-        aa = np.maximum(row_sums(weight) + self.rest * baseline * (1 - baseline), _FLAT)
-        ab = weight @ x
-        bb = with_entries(self._xt, row_sums(weight.T).take(self._xt.indices)) @ x
-        ba_by_aa = with_entries(ab, ab.data / at_entries(ab, aa)).T
-        blocks = self._blocks
-        step_b = blocks.solve(blocks.pack(bb) - ba_by_aa @ blocks.pack(ab), slope_b - ba_by_aa @ slope_a)
+    reports_of_stratum: Floats
+    reports_of_pattern: Floats
+    products_of_pattern: Lists
+    groups_of_product: Lists
+    strata_of_product: Lists
+    patterns_of_entry: Lists  # For each item of `strata_of_product`, the patterns of that product in that stratum.
+
+
+class Cells(NamedTuple):
+    """One event's reports, by stratum and set of selected products, as a tree for each stratum.
+
+    A root has no selected product. Any other cell has those of its parent and one more, and comes after it.
+    """
+
+    roots: Ints  # Each stratum's first cell, and then the number of cells.
+    parent: Ints
+    effect: Ints  # Which of the selected products the cell adds. It rises within a stratum.
+    reports: Floats
+    # The patterns that have a selected product, with the cell of each, and where each stratum's begin.
+    pattern: Ints
+    cell_of_pattern: Ints
+    first_pattern: Ints
+
+
+@compiled
+def fit_events(
+    design: Design,
+    strata: Lists,
+    cases_of_a: Floats,
+    selected: Lists,
+    cases_of_b: Floats,
+    a: Floats,
+    b: Floats,
+    excess: Floats,
+    most_steps: int,
+) -> Flags:
+    """Fill in `a`, improve `b`, and add to `excess` as `_add_excess` does. Returns which events converged.
+
+    `strata` and `selected` have a list for each event. `a` and `b` go with their items, and so do the cases: how many
+    reports of that stratum or product have the event, which is all that the data say.
+    """
+    converged, scratch = np.zeros(len(excess), np.bool_), np.zeros(len(design.reports_of_pattern), np.int32)
+    for event in range(len(excess)):
+        of_a = slice(strata.starts[event], strata.starts[event + 1])
+        of_b = slice(selected.starts[event], selected.starts[event + 1])
+        cells = _split_into_cells(design, strata.items[of_a], selected.items[of_b], scratch)
+        converged[event] = _posterior_mode(cells, cases_of_a[of_a], cases_of_b[of_b], a[of_a], b[of_b], most_steps)
+        _add_excess(design, cells, selected.items[of_b], a[of_a], b[of_b], excess[event])
+    return converged
+
+
+@compiled
+def _split_into_cells(design: Design, strata: Ints, selected: Ints, cell_of: Ints) -> Cells:
+    """Each selected product in turn moves its patterns down the tree. `cell_of` is all 0, before and after."""
+    starts, entry_stratum = design.strata_of_product
+    first_of_entry, patterns = design.patterns_of_entry
+    entry, most = np.empty(len(selected), np.int64), len(strata)
+    for j, product in enumerate(selected):
+        entry[j] = starts[product]
+        most += first_of_entry[starts[product + 1]] - first_of_entry[starts[product]]
+    parent, effect, child = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
+    reports, moved, moved_to = np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32)
+    roots, first_moved, cells, moves = np.empty(len(strata) + 1, np.int64), np.empty(len(strata) + 1, np.int64), 0, 0
+    for s, stratum in enumerate(strata):
+        root = roots[s] = cells
+        reports[root], child[root], first_moved[s], cells = design.reports_of_stratum[stratum], 0, moves, cells + 1
+        for j, product in enumerate(selected):
+            while entry[j] < starts[product + 1] and entry_stratum[entry[j]] < stratum:
+                entry[j] += 1
+            if entry[j] == starts[product + 1] or entry_stratum[entry[j]] > stratum:
+                continue
+            first_of_product = cells
+            for at in range(first_of_entry[entry[j]], first_of_entry[entry[j] + 1]):
+                pattern = patterns[at]
+                cell = cell_of[pattern]
+                if cell == 0:
+                    cell, moved[moves], moves = root, pattern, moves + 1
+                if child[cell] < first_of_product:
+                    child[cell], parent[cells], effect[cells], child[cells], reports[cells] = cells, cell, j, 0, 0.0
+                    cells += 1
+                cell_of[pattern] = child[cell]
+                reports[cell] -= design.reports_of_pattern[pattern]
+                reports[child[cell]] += design.reports_of_pattern[pattern]
+        for move in range(first_moved[s], moves):
+            moved_to[move], cell_of[moved[move]] = cell_of[moved[move]], 0
+    roots[-1], first_moved[-1] = cells, moves
+    return Cells(roots, parent, effect, reports[:cells], moved, moved_to, first_moved)
+
+
+@compiled
+def _posterior_mode(
+    cells: Cells, cases_of_a: Floats, cases_of_b: Floats, a: Floats, b: Floats, most_steps: int
+) -> bool:
+    step_a, step_b, scratch = np.zeros(len(a)), np.zeros(len(b)), np.empty((3, len(cells.reports)))
+    is_saturated = _largest_logit(cells, step_a, b, scratch[0]) > _SATURATING
+    _start_intercepts(cells, cases_of_a, a, b, scratch[0])
+    for _ in range(most_steps):
+        if is_saturated:
+            _bisect_intercepts(cells, cases_of_a, a, b, scratch[0])
+        _newton_step(cells, cases_of_a, cases_of_b, a, b, step_a, step_b, scratch)
+        # A step that moves no logit by more than 1 always raises the posterior. A longer one is halved until it does.
+        length, change = 1.0, _largest_logit(cells, step_a, step_b, scratch[0])
+        if change > 1:
+            now = _log_posterior(cells, cases_of_a, cases_of_b, a, b, scratch[0])
+            while length * change > 1 and now > _log_posterior(
+                cells, cases_of_a, cases_of_b, a + length * step_a, b + length * step_b, scratch[0]
+            ):
+                length /= 2
+        if _move(a, step_a, length) & _move(b, step_b, length):
+            return True
+    return False
+
+
+@compiled
+def _move(values: Floats, step: Floats, length: float) -> bool:
+    """Returns whether the whole step was small."""
+    is_small = True
+    for at in range(len(values)):
+        values[at] += length * step[at]
+        is_small &= abs(step[at]) < _SMALL_STEP
+    return is_small
+
+
+@compiled
+def _largest_logit(cells: Cells, a: Floats, b: Floats, logit: Floats) -> float:
+    """Fill in each cell's `logit`. Returns the largest in size."""
+    largest = 0.0
+    for s in range(len(a)):
+        logit[cells.roots[s]], largest = a[s], max(largest, abs(a[s]))
+        for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
+            logit[cell] = logit[cells.parent[cell]] + b[cells.effect[cell]]
+            largest = max(largest, abs(logit[cell]))
+    return largest
+
+
+@compiled
+def _fill_odds(cells: Cells, s: int, baseline: float, odds_ratio: Floats, odds: Floats) -> None:
+    """As products, so that no cell needs an exp."""
+    odds[cells.roots[s]] = baseline
+    for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
+        odds[cell] = odds[cells.parent[cell]] * odds_ratio[cells.effect[cell]]
+
+
+@compiled
+def _start_intercepts(cells: Cells, cases_of_a: Floats, a: Floats, b: Floats, odds: Floats) -> None:
+    """Those that would fit with these b if the event were rare."""
+    odds_ratio = np.exp(b)
+    for s in range(len(a)):
+        _fill_odds(cells, s, 1.0, odds_ratio, odds)
+        reports = weighted = 0.0
+        for cell in range(cells.roots[s], cells.roots[s + 1]):
+            reports, weighted = reports + cells.reports[cell], weighted + cells.reports[cell] * odds[cell]
+        a[s] = math.log(cases_of_a[s] / (reports - cases_of_a[s]) * reports / weighted)
+
+
+@compiled
+def _bisect_intercepts(cells: Cells, cases_of_a: Floats, a: Floats, b: Floats, odds: Floats) -> None:
+    """The best for these b. Where p is near 0 or 1, Newton would creep by 1 a step."""
+    odds_ratio = np.exp(b)
+    for s in range(len(a)):
+        for halvings in range(_HALVINGS):
+            _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
+            slope = cases_of_a[s]
+            for cell in range(cells.roots[s], cells.roots[s + 1]):
+                slope -= cells.reports[cell] / (1 + 1 / odds[cell])
+            if abs(slope) > _FLAT:
+                a[s] += math.copysign(_FARTHEST_LOGIT * 0.5**halvings, slope)
+
+
+@compiled
+def _newton_step(
+    cells: Cells,
+    cases_of_a: Floats,
+    cases_of_b: Floats,
+    a: Floats,
+    b: Floats,
+    step_a: Floats,
+    step_b: Floats,
+    scratch: Floats,
+) -> None:
+    """No cell has two intercepts, so their corner of the information matrix is diagonal, and they are eliminated."""
+    odds, fitted, weight = scratch[0], scratch[1], scratch[2]  # The last two of a cell with all those below it.
+    odds_ratio, information = np.exp(b), np.zeros((len(b), len(b)))
+    present, with_a = np.empty(len(b), np.int64), np.empty(len(b))  # A stratum's effects, and their row of the matrix.
+    for j in range(len(b)):
+        step_b[j], information[j, j] = cases_of_b[j] - EFFECT_PRECISION * (b[j] - EFFECT_MEAN), EFFECT_PRECISION
+    for s in range(len(a)):
+        root, effects = cells.roots[s], 0
+        _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
+        for cell in range(root, cells.roots[s + 1]):
+            without = 1 / (1 + odds[cell])
+            fitted[cell] = cells.reports[cell] * odds[cell] * without
+            weight[cell] = fitted[cell] * without
+        for cell in range(cells.roots[s + 1] - 1, root, -1):
+            j, above = cells.effect[cell], cells.parent[cell]
+            fitted[above] += fitted[cell]
+            weight[above] += weight[cell]
+            step_b[j] -= fitted[cell]
+            if effects == 0 or present[effects - 1] != j:
+                present[effects], with_a[effects], effects = j, 0.0, effects + 1
+            with_a[effects - 1] += weight[cell]
+            while above != root:
+                information[cells.effect[above], j] += weight[cell]
+                above = cells.parent[above]
+        step_a[s] = cases_of_a[s] - fitted[root]
+        for i in range(effects):
+            j, share = present[i], with_a[i] / max(weight[root], _FLAT)
+            step_b[j] -= share * step_a[s]
+            information[j, j] += with_a[i]
+            for k in range(i + 1):
+                information[j, present[k]] -= share * with_a[k]
+    _solve(information, step_b)
+    for s in range(len(a)):
+        root = cells.roots[s]
+        for cell in range(root + 1, cells.roots[s + 1]):
+            step_a[s] -= weight[cell] * step_b[cells.effect[cell]]
         # Where many effects add up, the posterior is flat over a wide range of an intercept, and any of it will do.
-        return np.where(aa > _FLAT, (slope_a - ab @ step_b) / aa, 0), step_b
-
-    def _step_lengths(self, a: Floats, b: Floats, step_a: Floats, step_b: Floats) -> Floats:
-        """Halve each event's step until it raises the posterior."""
-        change, largest = np.zeros(self.events), np.abs(step_a)
-        has_cells = has_any(self.reports)
-        of_cells = np.maximum.reduceat(np.abs(self._logit_p(step_a, step_b)), self.reports.indptr[:-1][has_cells])
-        largest[has_cells] = np.maximum(largest[has_cells], of_cells)
-        np.maximum.at(change, self.event_of_a, largest)
-        # A step that moves no cell's logit by more than 1 always does: the curvature grows too little along it.
-        length, unsure = np.ones(self.events), change > 1
-        if not unsure.any():
-            return length
-        own_a, own_b, own = unsure[self.event_of_a], unsure[self.event_of_b], self._of(unsure)
-        a, step_a, b, step_b = a[own_a], step_a[own_a], b[own_b], step_b[own_b]
-        now = own._log_posterior(a, b)
-        while unsure.any():
-            after = own._log_posterior(a + length[own.event_of_a] * step_a, b + length[own.event_of_b] * step_b)
-            unsure &= after < now
-            length[unsure] /= 2
-            unsure &= length * change > 1
-        return length
-
-    def _log_posterior(self, a: Floats, b: Floats) -> Floats:
-        of_a = self.cases_of_a * a + self.rest * log_expit(-a)
-        of_a += row_sums(with_entries(self.reports, self.reports.data * log_expit(-self._logit_p(a, b))))
-        return self._by_event(of_a, self.cases_of_b * b - EFFECT_PRECISION * (b - EFFECT_MEAN) ** 2 / 2)
-
-    def _logit_p(self, a: Floats, b: Floats) -> Floats:
-        logit_p: Floats = at_entries(self.reports, a) + (self.x @ b).take(self.reports.indices)
-        return logit_p
-
-    def _by_event(self, of_a: Floats | Flags, of_b: Floats | Flags) -> Floats:
-        return sums(self.event_of_a, of_a * 1.0, self.events) + sums(self.event_of_b, of_b * 1.0, self.events)
-
-    @cached_property
-    def _xt(self) -> Sparse:
-        return self.x.T.tocsr()
-
-    @cached_property
-    def _blocks(self) -> "_Blocks":
-        return _Blocks(self.event_of_b)
+        step_a[s] = 0.0 if weight[root] <= _FLAT else step_a[s] / weight[root]
 
 
-class _Blocks:
-    """A system with one small block for each event. Blocks of one size go to LAPACK together."""
-
-    def __init__(self, event: Ints) -> None:
-        _, first, block, size = np.unique(event, return_index=True, return_inverse=True, return_counts=True)
-        self._rows_by_size = [first[size == k, None] + np.arange(k) for k in np.unique(size)]
-        self._place, self._width = (np.arange(len(event)) - first[block]).astype(np.int32), size.max()
-
-    def pack(self, matrix: Sparse) -> Floats:
-        """Each row, from the first column of its block."""
-        columns = self._place.take(matrix.indices)
-        packed: Floats = Sparse((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], self._width)).toarray()
-        return packed
-
-    def solve(self, packed: Floats, right: Floats) -> Floats:
-        """(packed + the prior's precision)⁻¹ · right."""
-        packed[np.arange(len(right)), self._place] += EFFECT_PRECISION
-        solution = np.empty(len(right))
-        for rows in self._rows_by_size:
-            solution[rows] = np.linalg.solve(packed[rows, : rows.shape[1]], right[rows, None])[..., 0]
-        return solution
+@compiled
+def _solve(upper: Floats, right: Floats) -> None:
+    """In place, for a positive definite matrix. LAPACK's last digits would depend on its number of threads."""
+    for i in range(len(right)):
+        for j in range(i + 1, len(right)):
+            factor, pivot_row, row = upper[i, j] / upper[i, i], upper[i, j:], upper[j, j:]
+            right[j] -= factor * right[i]
+            for k in range(len(row)):
+                row[k] -= factor * pivot_row[k]
+    for i in range(len(right) - 1, -1, -1):
+        for j in range(i + 1, len(right)):
+            right[i] -= upper[i, j] * right[j]
+        right[i] /= upper[i, i]
 
 
-def chance(entries: Sparse, of_rows: Floats, of_columns: Floats, column: Ints) -> Floats:
-    """The p of each entry, whose logit is its row's term plus its column's. As odds, so that no entry needs an exp."""
-    odds: Floats = at_entries(entries, np.exp(of_rows))
-    odds *= np.exp(of_columns).take(column)
-    odds /= 1 + odds
-    return odds
+@compiled
+def _log_posterior(cells: Cells, cases_of_a: Floats, cases_of_b: Floats, a: Floats, b: Floats, logit: Floats) -> float:
+    _largest_logit(cells, a, b, logit)
+    total = 0.0
+    for s in range(len(a)):
+        total += cases_of_a[s] * a[s]
+    for j in range(len(b)):
+        total += cases_of_b[j] * b[j] - EFFECT_PRECISION * (b[j] - EFFECT_MEAN) ** 2 / 2
+    for cell, reports in enumerate(cells.reports):
+        total -= reports * (max(logit[cell], 0.0) + math.log1p(math.exp(-abs(logit[cell]))))
+    return total
 
 
-def _block(matrix: Sparse, rows: Flags, columns: Flags) -> Sparse:
-    """These rows have no entry outside these columns."""
-    kept = matrix[np.flatnonzero(rows)]
-    renumbered = (np.cumsum(columns, dtype=np.int32) - 1).take(kept.indices)
-    return Sparse((kept.data, renumbered, kept.indptr), shape=(kept.shape[0], int(columns.sum())))
+@compiled
+def _add_excess(design: Design, cells: Cells, selected: Ints, a: Floats, b: Floats, excess: Floats) -> None:
+    """For each product, what the other products add to its reports' fitted p, beyond their strata's baselines."""
+    (first_product, products), (first_group, groups) = design.products_of_pattern, design.groups_of_product
+    odds_ratio, odds, chance = np.exp(b), np.empty(len(cells.reports)), np.empty(len(cells.reports))
+    of_members, own_groups = np.zeros(len(excess)), np.empty(len(excess), np.int64)
+    for s in range(len(a)):
+        root = cells.roots[s]
+        _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
+        for cell in range(root, cells.roots[s + 1]):
+            chance[cell] = odds[cell] / (1 + odds[cell])
+        for move in range(cells.first_pattern[s], cells.first_pattern[s + 1]):
+            pattern = cells.pattern[move]
+            added = design.reports_of_pattern[pattern] * (chance[cells.cell_of_pattern[move]] - chance[root])
+            for at in range(first_product[pattern], first_product[pattern + 1]):
+                excess[products[at]] += added
+        # Less what a product's own b adds, and for a group, what the b of all its members do.
+        for cell in range(root + 1, cells.roots[s + 1]):
+            reports, above, found = cells.reports[cell], cell, 0
+            while above != root and reports > 0:
+                product, ratio = selected[cells.effect[above]], odds_ratio[cells.effect[above]]
+                excess[product] -= reports * (chance[cell] - odds[cell] / (ratio + odds[cell]))
+                for at in range(first_group[product], first_group[product + 1]):
+                    if of_members[groups[at]] == 0:
+                        of_members[groups[at]], own_groups[found], found = 1.0, groups[at], found + 1
+                    of_members[groups[at]] *= ratio
+                above = cells.parent[above]
+            for at in range(found):
+                group = own_groups[at]
+                excess[group] -= reports * (chance[cell] - odds[cell] / (of_members[group] + odds[cell]))
+                of_members[group] = 0

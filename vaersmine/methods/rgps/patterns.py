@@ -1,13 +1,12 @@
 """Reports collapsed to patterns: those with one stratum and one set of products share a fitted probability."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from vaersmine.arrays import Floats, Ints, Sparse, at_entries, count_matrix, entries_at, from_rows
+from vaersmine.arrays import Floats, Ints, Sparse
 
 Fingerprints = NDArray[np.uint64]
 
@@ -17,22 +16,6 @@ class Patterns:
     stratum: Ints  # In rising order.
     products: Sparse  # Patterns × products, groups included.
     reports: Floats
-
-    def sum_marks(self, marks: Sparse, stratum: Ints) -> Sparse:
-        """From rows × products to rows × patterns: each pattern in a row's stratum gets the sum of its products'."""
-        key_of, patterns_of_key = self._by_stratum_and_product
-        keys = entries_at(key_of, at_entries(marks, stratum), marks.indices)
-        return Sparse((marks.data, keys, marks.indptr), (marks.shape[0], patterns_of_key.shape[0])) @ patterns_of_key
-
-    @cached_property
-    def _by_stratum_and_product(self) -> tuple[Sparse, Sparse]:
-        """A key for each stratum and product that occur together, and each key's patterns. Key 0 has none."""
-        entries = self.products.T.tocsr().tocoo()
-        stratum, product = self.stratum[entries.col], entries.row
-        starts = np.flatnonzero(np.diff(stratum, prepend=-1) | np.diff(product, prepend=-1))
-        keys, shape = np.arange(1, len(starts) + 1, dtype=np.int32), (self.stratum[-1] + 1, self.products.shape[1])
-        patterns = from_rows(np.r_[0, starts, entries.nnz], entries.col, len(self.reports))
-        return count_matrix(stratum[starts], product[starts], keys, shape), patterns.astype(np.uint64)
 
 
 class PatternIndex:
