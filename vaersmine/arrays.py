@@ -116,6 +116,6 @@ def entries_at(matrix: Sparse, rows: Ints, columns: Ints) -> NDArray[Any]:
     return np.asarray(matrix[rows.copy(), columns.copy()]) if len(rows) else np.zeros(0, matrix.dtype)
 
 
-def in_chunks(rows: int, score: Callable[[slice], dict[str, Floats]]) -> dict[str, Floats]:
-    chunks = list(parallel_map(score, slices(rows, _CHUNK_ROWS)))
+def in_chunks(rows: int, score: Callable[[slice], dict[str, Floats]], size: int = _CHUNK_ROWS) -> dict[str, Floats]:
+    chunks = list(parallel_map(score, slices(rows, size)))
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}

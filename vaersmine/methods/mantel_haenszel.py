@@ -42,9 +42,10 @@ def from_sums(totals: Floats) -> Comparison:
 
 def odds_ratio_and_z(cells: Cells) -> tuple[Floats, Floats]:
     """The pooled odds ratio of strata × tables, and the z of its test, without a continuity correction."""
-    totals = sum_over_strata(cells)
-    distance, variance = totals[-2:]
-    return from_sums(totals).ror.estimate, distance / np.sqrt(np.where(variance > 0, variance, np.nan))
+    a, b, c, d = _with_halves(cells)
+    n = np.maximum(a + b + c + d, np.finfo(float).tiny)
+    r, s, (distance, variance) = (a * d / n).sum(axis=0), (b * c / n).sum(axis=0), _test_sums(cells)
+    return r / np.where(r * s > 0, s, np.nan), distance / np.sqrt(np.where(variance > 0, variance, np.nan))
 
 
 def _with_halves(cells: Cells) -> Cells:

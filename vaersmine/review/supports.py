@@ -3,10 +3,13 @@
 None of this needs another product to compare with, so a product that fills the data cannot drown it.
 """
 
+import math
+
 import numpy as np
 import polars as pl
 
 from vaersmine.arrays import (
+    Floats,
     Ints,
     Sparse,
     at_entries,
@@ -15,6 +18,7 @@ from vaersmine.arrays import (
     cross_count,
     entries_at,
     has_any,
+    in_chunks,
     row_of_entries,
     with_entries,
 )
@@ -31,6 +35,7 @@ DOSE_AGE_BANDS = (*FINER_AGE_BANDS, 80)
 # A band of age and sex is named where it has this share of the pair's reports, and this many times the usual share.
 _SHARE_IN_BAND, _TIMES_AS_USUAL, _FEWEST_IN_BAND = 1 / 3, 3, 5
 SEXES = ("F", "M")
+_PAIRS_AT_ONCE = 1000
 
 
 def with_supports(pairs: pl.DataFrame, reports: Sparse, population: Population) -> pl.DataFrame:
@@ -130,26 +135,33 @@ def _dose_figures(pairs: pl.DataFrame, reports: Sparse, population: Population) 
     stratum = (population.flag("serious") * (len(SEXES) + 1) + _sex(population).fill_null(len(SEXES))) * bands
     stratum += _band(population, DOSE_AGE_BANDS).fill_null(bands - 1)
     cell = population.codes_of(pl.when(_day(population, LAST_SUPPORT_DAY).is_not_null()).then(stratum), strata)
-    doses = population.doses.multiply(population.cases.products).tocsr()
-    dose = entries_at(doses, reports.indices, at_entries(reports, pairs["product"].to_numpy()))
+    doses, product = population.doses.multiply(population.cases.products).tocsr(), pairs["product"].to_numpy()
+    # A cell for each dose, unknown included, and stratum.
+    shape = (LATER_DOSE + 1, strata + 1)
 
-    def counts(which: int) -> tuple[Ints, Ints]:
-        own, of_product = (
-            _only_entries(links, values == which) for links, values in ((reports, dose), (doses, doses.data))
+    def count(row: Ints, rows: int, dose: Ints, stratum: Ints) -> Ints:
+        places = (row * shape[0] + dose) * shape[1] + stratum
+        return np.bincount(places, minlength=rows * math.prod(shape)).reshape(rows, *shape)
+
+    of_products = count(doses.indices, doses.shape[1], doses.data, at_entries(doses, cell))
+
+    def figures(some: slice) -> dict[str, Floats]:
+        links = reports[some]
+        dose = entries_at(doses, links.indices, at_entries(links, product[some]))
+        own = count(row_of_entries(links), links.shape[0], dose, cell.take(links.indices))
+        cells = Cells(
+            *(
+                counts[:, which, :strata].T.astype(np.float64)
+                for counts in (own, of_products[product[some]] - own)
+                for which in (LATER_DOSE, FIRST_DOSE)
+            )
         )
-        return count_in_cells(pairs, own, of_product, cell, strata)
+        odds_ratio, z = mantel_haenszel.odds_ratio_and_z(cells)
+        return {"odds_ratio": odds_ratio, "z": z, "later": cells.a.sum(axis=0)}
 
-    (a, c), (b, d) = counts(LATER_DOSE), counts(FIRST_DOSE)
-    cells = Cells(*(one.T.astype(np.float64) for one in (a, b, c, d)))
-    odds_ratio, z = mantel_haenszel.odds_ratio_and_z(cells)
-    by_dose = (odds_ratio >= LEAST_DOSE_RATIO) & (z >= LEAST_Z) & (a.sum(axis=1) >= FEWEST_REPORTS)
+    odds_ratio, z, later = in_chunks(pairs.height, figures, _PAIRS_AT_ONCE).values()
+    by_dose = (odds_ratio >= LEAST_DOSE_RATIO) & (z >= LEAST_Z) & (later >= FEWEST_REPORTS)
     return pl.DataFrame([pl.Series("DOSE_RATIO", odds_ratio, nan_to_null=True), pl.Series("by_dose", by_dose)])
-
-
-def _only_entries(links: Sparse, kept: Ints) -> Sparse:
-    some = with_entries(links, kept.astype(np.int32)).copy()
-    some.eliminate_zeros()
-    return some
 
 
 def _onset_test(pairs: pl.DataFrame, reports: Sparse, population: Population) -> list[pl.Series]:

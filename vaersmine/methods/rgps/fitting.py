@@ -15,16 +15,15 @@ _LOG_G_RANGE = (-20.0, 20.0)
 _MOST_STEPS, _SMALL_STEP = 100, 1e-4
 
 
-def fit_g(n: Floats, e: Floats) -> Floats:
+def fit_g(n: Sparse, e: Floats) -> Floats:
     """The posterior mode of ln g under Normal(0, 1), from events × products. A product with E = 0 adds nothing.
 
     By Newton's method, inside a bracket that is halved whenever a step would leave it.
     """
-    g, events = np.full(len(n), np.nan), np.flatnonzero(np.isfinite(e.sum(axis=1)))
+    g, events = np.full(len(e), np.nan), np.flatnonzero(np.isfinite(e.sum(axis=1)))
     log_g, low, high = (np.full(len(events), start) for start in (0.0, *_LOG_G_RANGE))
-    observed = Sparse(n)
     for _ in range(_MOST_STEPS):
-        slope, bend = _derivatives(log_g, observed[events], e[events])
+        slope, bend = _derivatives(log_g, n[events], e[events])
         low, high = np.where(slope > 0, log_g, low), np.where(slope > 0, high, log_g)
         step = np.clip(slope / np.maximum(-bend, 1e-3), -2, 2)
         near = np.abs(step) < _SMALL_STEP
@@ -69,7 +68,7 @@ def shrink(n: Ints, e: Floats, g: Floats) -> dict[str, Floats]:
 
 FEWEST_REPORTS_TO_SELECT = 4
 # Numbers held at once for a batch of events.
-_BATCH_WORK = 2_000_000
+_BATCH_WORK = 250_000
 
 
 class RgpsFit(NamedTuple):
@@ -113,14 +112,13 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     array([[13., 13., 13.]])
     """
     counts, plain = n.toarray().astype(np.float64), exposure.plain_products
-    reported = np.flatnonzero(exposure.n_p.sum(axis=0)[:plain])
     fits = _Fits(counts, n_e, exposure)
 
     selected = stand_out(counts, fits.expected, plain)  # 1. Select the products that stand out against E.
     fits.regress(selected, new=selected)  # 2 and 3. Fit their effects, and find E_RGPS.
     unmasked = stand_out(counts, fits.expected, plain) & ~selected  # 4. Select again, against E_RGPS...
     fits.regress(selected | unmasked, new=unmasked)  # ...and fit again where that adds a product.
-    g = fit_g(counts.take(reported, axis=1), fits.expected.take(reported, axis=1))  # 5. Fit the prior that shrinks.
+    g = fit_g(n[:, :plain], fits.expected[:, :plain])  # 5. Fit the prior that shrinks.
 
     expected = n.astype(np.float64)
     fits.expected[np.isnan(g)], fits.effects[np.isnan(g)] = np.nan, 0
@@ -131,15 +129,13 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
 def rgps_in_batches(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     """`rgps` for any number of events, within bounded memory. No event's result depends on its batch."""
     distinct, same_as = distinct_rows(sparse.hstack([n, n_e], format="csr"))  # Events with equal counts share a fit.
-    n, n_e, patterns = n[distinct], n_e[distinct].sorted_indices(), exposure.patterns
-    of_products = (n >= FEWEST_REPORTS_TO_SELECT) @ np.bincount(patterns.products.indices, minlength=n.shape[1])
-    of_strata = (n_e > 0) @ np.bincount(patterns.stratum, minlength=n_e.shape[1])
-    work = np.minimum(of_products, of_strata) + 4 * np.diff(n_e.indptr) + n.shape[1]
-    # Events of like size go together, so that a batch of rare ones is done in a few steps.
-    order = np.argsort(-n_e.sum(axis=1), kind="stable")
-    batches = np.split(order, np.flatnonzero(np.diff(np.cumsum(work[order]) // _BATCH_WORK)) + 1)
+    n, n_e = n[distinct], n_e[distinct].sorted_indices()
+    # Events are dealt out by size, so that the batches take about equally long.
+    order, count = np.argsort(-n_e.sum(axis=1), kind="stable"), (n_e.nnz + n.shape[0] * n.shape[1]) // _BATCH_WORK + 1
+    batches = [order[first::count] for first in range(min(count, max(len(order), 1)))]
+    _ = exposure.design  # Before two threads ask for it.
     expected, g, effects, baseline = zip(*parallel_map(lambda e: rgps(n[e], n_e[e], exposure), batches), strict=True)
-    back = np.argsort(order)[same_as]
+    back = np.argsort(np.concatenate(batches))[same_as]
     return RgpsFit(_stack(expected, back), np.concatenate(g)[back], _stack(effects, back), _stack(baseline, back))
 
 

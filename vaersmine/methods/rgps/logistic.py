@@ -41,11 +41,16 @@ class Design(NamedTuple):
     """Who had which products. A pattern is the reports that have one stratum and one set of products."""
 
     reports_of_stratum: Floats
-    reports_of_pattern: Floats
+    first_pattern: Ints  # Of each stratum.
     products_of_pattern: Lists
     groups_of_product: Lists
     strata_of_product: Lists
-    patterns_of_entry: Lists  # For each item of `strata_of_product`, the patterns of that product in that stratum.
+    # For each item of `strata_of_product`, the product's patterns, counted from the stratum's first, and their sizes.
+    patterns_of_entry: Lists
+    reports_of_entry: Ints
+    # For an item with many patterns, their sum: each product that they have, and in how many reports.
+    companions_of_entry: Lists
+    shared_reports: Floats
 
 
 class Cells(NamedTuple):
@@ -57,9 +62,11 @@ class Cells(NamedTuple):
     roots: Ints  # Each stratum's first cell, and then the number of cells.
     parent: Ints
     effect: Ints  # Which of the selected products the cell adds. It rises within a stratum.
+    entry: Ints  # That product in this stratum, as an item of `Design.strata_of_product`.
     reports: Floats
-    # The patterns that have a selected product, with the cell of each, and where each stratum's begin.
+    # The patterns that have a selected product, with the reports and cell of each, and where each stratum's begin.
     pattern: Ints
+    reports_of_pattern: Ints
     cell_of_pattern: Ints
     first_pattern: Ints
 
@@ -81,7 +88,7 @@ def fit_events(
     `strata` and `selected` have a list for each event. `a` and `b` go with their items, and so do the cases: how many
     reports of that stratum or product have the event, which is all that the data say.
     """
-    converged, scratch = np.zeros(len(excess), np.bool_), np.zeros(len(design.reports_of_pattern), np.int32)
+    converged, scratch = np.zeros(len(excess), np.bool_), np.zeros(design.first_pattern[-1], np.uint32)
     for event in range(len(excess)):
         of_a = slice(strata.starts[event], strata.starts[event + 1])
         of_b = slice(selected.starts[event], selected.starts[event + 1])
@@ -100,8 +107,9 @@ def _split_into_cells(design: Design, strata: Ints, selected: Ints, cell_of: Int
     for j, product in enumerate(selected):
         entry[j] = starts[product]
         most += first_of_entry[starts[product + 1]] - first_of_entry[starts[product]]
-    parent, effect, child = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
-    reports, moved, moved_to = np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32)
+    reports, room = np.empty(most), np.empty((7, most), np.uint32)
+    parent, effect, own_entry, child = room[0], room[1], room[2], room[3]
+    moved, moved_reports, moved_to = room[4], room[5], room[6]
     roots, first_moved, cells, moves = np.empty(len(strata) + 1, np.int64), np.empty(len(strata) + 1, np.int64), 0, 0
     for s, stratum in enumerate(strata):
         root = roots[s] = cells
@@ -113,20 +121,21 @@ def _split_into_cells(design: Design, strata: Ints, selected: Ints, cell_of: Int
                 continue
             first_of_product = cells
             for at in range(first_of_entry[entry[j]], first_of_entry[entry[j] + 1]):
-                pattern = patterns[at]
+                pattern, size = patterns[at], design.reports_of_entry[at]
                 cell = cell_of[pattern]
                 if cell == 0:
-                    cell, moved[moves], moves = root, pattern, moves + 1
+                    cell, moved[moves], moved_reports[moves], moves = root, pattern, size, moves + 1
                 if child[cell] < first_of_product:
-                    child[cell], parent[cells], effect[cells], child[cells], reports[cells] = cells, cell, j, 0, 0.0
-                    cells += 1
+                    parent[cells], effect[cells], own_entry[cells] = cell, j, entry[j]
+                    child[cell], child[cells], reports[cells], cells = cells, 0, 0.0, cells + 1
                 cell_of[pattern] = child[cell]
-                reports[cell] -= design.reports_of_pattern[pattern]
-                reports[child[cell]] += design.reports_of_pattern[pattern]
+                reports[cell] -= size
+                reports[child[cell]] += size
         for move in range(first_moved[s], moves):
             moved_to[move], cell_of[moved[move]] = cell_of[moved[move]], 0
+            moved[move] += design.first_pattern[stratum]
     roots[-1], first_moved[-1] = cells, moves
-    return Cells(roots, parent, effect, reports[:cells], moved, moved_to, first_moved)
+    return Cells(roots, parent, effect, own_entry, reports[:cells], moved, moved_reports, moved_to, first_moved)
 
 
 @compiled
@@ -291,19 +300,16 @@ def _log_posterior(cells: Cells, cases_of_a: Floats, cases_of_b: Floats, a: Floa
 @compiled
 def _add_excess(design: Design, cells: Cells, selected: Ints, a: Floats, b: Floats, excess: Floats) -> None:
     """For each product, what the other products add to its reports' fitted p, beyond their strata's baselines."""
-    (first_product, products), (first_group, groups) = design.products_of_pattern, design.groups_of_product
+    first_group, groups = design.groups_of_product
     odds_ratio, odds, chance = np.exp(b), np.empty(len(cells.reports)), np.empty(len(cells.reports))
-    of_members, own_groups = np.zeros(len(excess)), np.empty(len(excess), np.int64)
+    rest, of_members, own_groups = np.empty(len(odds)), np.zeros(len(excess)), np.empty(len(excess), np.int64)
     for s in range(len(a)):
         root = cells.roots[s]
         _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
         for cell in range(root, cells.roots[s + 1]):
             chance[cell] = odds[cell] / (1 + odds[cell])
-        for move in range(cells.first_pattern[s], cells.first_pattern[s + 1]):
-            pattern = cells.pattern[move]
-            added = design.reports_of_pattern[pattern] * (chance[cells.cell_of_pattern[move]] - chance[root])
-            for at in range(first_product[pattern], first_product[pattern + 1]):
-                excess[products[at]] += added
+        _add_by_companions(design, cells, s, odds[root], odds_ratio, chance, rest, excess)
+        _add_by_patterns(design.products_of_pattern, cells, s, rest, excess)
         # Less what a product's own b adds, and for a group, what the b of all its members do.
         for cell in range(root + 1, cells.roots[s + 1]):
             reports, above, found = cells.reports[cell], cell, 0
@@ -319,3 +325,33 @@ def _add_excess(design: Design, cells: Cells, selected: Ints, a: Floats, b: Floa
                 group = own_groups[at]
                 excess[group] -= reports * (chance[cell] - odds[cell] / (of_members[group] + odds[cell]))
                 of_members[group] = 0
+
+
+@compiled
+def _add_by_companions(
+    design: Design, cells: Cells, s: int, odds: float, odds_ratio: Floats, chance: Floats, rest: Floats, excess: Floats
+) -> None:
+    """Add what each selected product with companions would add if it were alone. That spares visiting most patterns.
+
+    `rest` gets what is then still missing from the p of each cell, which is nothing where the product is alone.
+    """
+    (starts, companions), root = design.companions_of_entry, cells.roots[s]
+    rest[root], alone = 0.0, 0.0
+    for cell in range(root + 1, cells.roots[s + 1]):
+        entry, above = cells.entry[cell], cells.parent[cell]
+        if cell == root + 1 or entry != cells.entry[cell - 1]:
+            own_odds = odds * odds_ratio[cells.effect[cell]]
+            alone = own_odds / (1 + own_odds) - chance[root] if starts[entry] < starts[entry + 1] else 0.0
+            for at in range(starts[entry], starts[entry + 1]):
+                excess[companions[at]] += design.shared_reports[at] * alone
+        rest[cell] = rest[above] + (chance[cell] - chance[above]) - alone
+
+
+@compiled
+def _add_by_patterns(products_of_pattern: Lists, cells: Cells, s: int, rest: Floats, excess: Floats) -> None:
+    starts, products = products_of_pattern
+    for move in range(cells.first_pattern[s], cells.first_pattern[s + 1]):
+        added = cells.reports_of_pattern[move] * rest[cells.cell_of_pattern[move]]
+        if added != 0:
+            for at in range(starts[cells.pattern[move]], starts[cells.pattern[move] + 1]):
+                excess[products[at]] += added

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, row_of_entries, with_entries
+from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, entries_at, row_of_entries, with_entries
 from vaersmine.methods.rgps.logistic import EFFECT_MEAN, EFFECT_PRECISION, Design, Lists, fit_events
 from vaersmine.methods.rgps.patterns import Patterns
 
 _MOST_STEPS = 100
+_MANY_PATTERNS = 64  # Fewer are as quick to visit as their sum is, which would only take memory.
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,27 @@ class Exposure:
         of_product = patterns.products.T.tocsr()
         product, stratum = row_of_entries(of_product), patterns.stratum[of_product.indices]
         firsts = np.flatnonzero(np.diff(product, prepend=-1) | np.diff(stratum, prepend=-1))
+        first_pattern = np.searchsorted(patterns.stratum, np.arange(len(self.n) + 1)).astype(np.int32)
+        bounds, reports = np.r_[firsts, of_product.nnz], patterns.reports.astype(np.uint32)[of_product.indices]
+        of_entry = Sparse((reports, of_product.indices, bounds), shape=(len(firsts), len(patterns.reports)))
+        is_large = np.diff(bounds) >= _MANY_PATTERNS
+        companions = of_entry[is_large] @ patterns.products
         return Design(
             self.n.astype(np.float64),
-            patterns.reports,
+            first_pattern,
             _lists(patterns.products.indptr, patterns.products.indices),
             _lists(groups.indptr, groups.indices + self.plain_products),
             _lists(np.searchsorted(firsts, of_product.indptr), stratum[firsts]),
-            _lists(np.r_[firsts, of_product.nnz], of_product.indices),
+            _lists(bounds, of_product.indices - first_pattern[stratum]),
+            reports,
+            _lists(companions.indptr[np.r_[0, np.cumsum(is_large)]], companions.indices),
+            companions.data.astype(np.float64),
         )
 
 
 def _lists(starts: Ints, items: Ints) -> Lists:
     """Always of one type, since each other would be compiled anew."""
-    return Lists(starts.astype(np.int32), items.astype(np.int32))
+    return Lists(starts.astype(np.uint32), items.astype(np.uint32))
 
 
 class Model(NamedTuple):
@@ -81,7 +90,7 @@ def fit_model(n: Floats, e: Floats, n_e: Sparse, selected: Flags, exposure: Expo
     effects = _lists(np.searchsorted(event, np.arange(len(n) + 1)), product)
     cases_of_a, a, excess = n_e.data[free].astype(np.float64), np.empty(len(free)), np.zeros(n.shape)
     n, e = n[event, product], e[event, product]
-    cases_of_b = n - ((baseline == 1) @ exposure.n_p).toarray()[event, product]
+    cases_of_b = n - entries_at((baseline == 1) @ exposure.n_p, event, product)
     b = (n * np.log(n / e) + EFFECT_PRECISION * EFFECT_MEAN) / (n + EFFECT_PRECISION)
     converged = fit_events(exposure.design, strata, cases_of_a, effects, cases_of_b, a, b, excess, _MOST_STEPS)
 
