@@ -64,11 +64,10 @@ class Cells(NamedTuple):
     effect: Ints  # Which of the selected products the cell adds. It rises within a stratum.
     entry: Ints  # That product in this stratum, as an item of `Design.strata_of_product`.
     reports: Floats
-    # The patterns that have a selected product, with the reports and cell of each, and where each stratum's begin.
+    # The patterns that have a selected product, with the reports and the cell of each.
     pattern: Ints
     reports_of_pattern: Ints
     cell_of_pattern: Ints
-    first_pattern: Ints
 
 
 @compiled
@@ -110,10 +109,10 @@ def _split_into_cells(design: Design, strata: Ints, selected: Ints, cell_of: Int
     reports, room = np.empty(most), np.empty((7, most), np.uint32)
     parent, effect, own_entry, child = room[0], room[1], room[2], room[3]
     moved, moved_reports, moved_to = room[4], room[5], room[6]
-    roots, first_moved, cells, moves = np.empty(len(strata) + 1, np.int64), np.empty(len(strata) + 1, np.int64), 0, 0
+    roots, cells, moves = np.empty(len(strata) + 1, np.int64), 0, 0
     for s, stratum in enumerate(strata):
         root = roots[s] = cells
-        reports[root], child[root], first_moved[s], cells = design.reports_of_stratum[stratum], 0, moves, cells + 1
+        reports[root], child[root], first_move, cells = design.reports_of_stratum[stratum], 0, moves, cells + 1
         for j, product in enumerate(selected):
             while entry[j] < starts[product + 1] and entry_stratum[entry[j]] < stratum:
                 entry[j] += 1
@@ -131,11 +130,11 @@ def _split_into_cells(design: Design, strata: Ints, selected: Ints, cell_of: Int
                 cell_of[pattern] = child[cell]
                 reports[cell] -= size
                 reports[child[cell]] += size
-        for move in range(first_moved[s], moves):
+        for move in range(first_move, moves):
             moved_to[move], cell_of[moved[move]] = cell_of[moved[move]], 0
             moved[move] += design.first_pattern[stratum]
-    roots[-1], first_moved[-1] = cells, moves
-    return Cells(roots, parent, effect, own_entry, reports[:cells], moved, moved_reports, moved_to, first_moved)
+    roots[-1] = cells
+    return Cells(roots, parent, effect, own_entry, reports[:cells], moved[:moves], moved_reports, moved_to)
 
 
 @compiled
@@ -185,19 +184,19 @@ def _largest_logit(cells: Cells, a: Floats, b: Floats, logit: Floats) -> float:
 
 
 @compiled
-def _fill_odds(cells: Cells, s: int, baseline: float, odds_ratio: Floats, odds: Floats) -> None:
+def _fill_odds(cells: Cells, baseline: Floats, odds_ratio: Floats, odds: Floats) -> None:
     """As products, so that no cell needs an exp."""
-    odds[cells.roots[s]] = baseline
-    for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
-        odds[cell] = odds[cells.parent[cell]] * odds_ratio[cells.effect[cell]]
+    for s in range(len(baseline)):
+        odds[cells.roots[s]] = baseline[s]
+        for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
+            odds[cell] = odds[cells.parent[cell]] * odds_ratio[cells.effect[cell]]
 
 
 @compiled
 def _start_intercepts(cells: Cells, cases_of_a: Floats, a: Floats, b: Floats, odds: Floats) -> None:
     """Those that would fit with these b if the event were rare."""
-    odds_ratio = np.exp(b)
+    _fill_odds(cells, np.ones(len(a)), np.exp(b), odds)
     for s in range(len(a)):
-        _fill_odds(cells, s, 1.0, odds_ratio, odds)
         reports = weighted = 0.0
         for cell in range(cells.roots[s], cells.roots[s + 1]):
             reports, weighted = reports + cells.reports[cell], weighted + cells.reports[cell] * odds[cell]
@@ -207,10 +206,9 @@ def _start_intercepts(cells: Cells, cases_of_a: Floats, a: Floats, b: Floats, od
 @compiled
 def _bisect_intercepts(cells: Cells, cases_of_a: Floats, a: Floats, b: Floats, odds: Floats) -> None:
     """The best for these b. Where p is near 0 or 1, Newton would creep by 1 a step."""
-    odds_ratio = np.exp(b)
-    for s in range(len(a)):
-        for halvings in range(_HALVINGS):
-            _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
+    for halvings in range(_HALVINGS):
+        _fill_odds(cells, np.exp(a), np.exp(b), odds)
+        for s in range(len(a)):
             slope = cases_of_a[s]
             for cell in range(cells.roots[s], cells.roots[s + 1]):
                 slope -= cells.reports[cell] / (1 + 1 / odds[cell])
@@ -231,13 +229,13 @@ def _newton_step(
 ) -> None:
     """No cell has two intercepts, so their corner of the information matrix is diagonal, and they are eliminated."""
     odds, fitted, weight = scratch[0], scratch[1], scratch[2]  # The last two of a cell with all those below it.
-    odds_ratio, information = np.exp(b), np.zeros((len(b), len(b)))
+    _fill_odds(cells, np.exp(a), np.exp(b), odds)
+    information = np.zeros((len(b), len(b)))
     present, with_a = np.empty(len(b), np.int64), np.empty(len(b))  # A stratum's effects, and their row of the matrix.
     for j in range(len(b)):
         step_b[j], information[j, j] = cases_of_b[j] - EFFECT_PRECISION * (b[j] - EFFECT_MEAN), EFFECT_PRECISION
     for s in range(len(a)):
         root, effects = cells.roots[s], 0
-        _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
         for cell in range(root, cells.roots[s + 1]):
             without = 1 / (1 + odds[cell])
             fitted[cell] = cells.reports[cell] * odds[cell] * without
@@ -300,58 +298,62 @@ def _log_posterior(cells: Cells, cases_of_a: Floats, cases_of_b: Floats, a: Floa
 @compiled
 def _add_excess(design: Design, cells: Cells, selected: Ints, a: Floats, b: Floats, excess: Floats) -> None:
     """For each product, what the other products add to its reports' fitted p, beyond their strata's baselines."""
-    first_group, groups = design.groups_of_product
-    odds_ratio, odds, chance = np.exp(b), np.empty(len(cells.reports)), np.empty(len(cells.reports))
-    rest, of_members, own_groups = np.empty(len(odds)), np.zeros(len(excess)), np.empty(len(excess), np.int64)
-    for s in range(len(a)):
-        root = cells.roots[s]
-        _fill_odds(cells, s, math.exp(a[s]), odds_ratio, odds)
-        for cell in range(root, cells.roots[s + 1]):
-            chance[cell] = odds[cell] / (1 + odds[cell])
-        _add_by_companions(design, cells, s, odds[root], odds_ratio, chance, rest, excess)
-        _add_by_patterns(design.products_of_pattern, cells, s, rest, excess)
-        # Less what a product's own b adds, and for a group, what the b of all its members do.
+    odds_ratio, odds = np.exp(b), np.empty(len(cells.reports))
+    _fill_odds(cells, np.exp(a), odds_ratio, odds)
+    rest = _add_by_companions(design, cells, odds, odds_ratio, excess)
+    starts, products = design.products_of_pattern
+    for at, pattern in enumerate(cells.pattern):
+        added = cells.reports_of_pattern[at] * rest[cells.cell_of_pattern[at]]
+        if added != 0:
+            for link in range(starts[pattern], starts[pattern + 1]):
+                excess[products[link]] += added
+    _take_out_own_effects(design, cells, selected, odds, odds_ratio, excess)
+
+
+@compiled
+def _add_by_companions(design: Design, cells: Cells, odds: Floats, odds_ratio: Floats, excess: Floats) -> Floats:
+    """Add what each selected product with companions would add if it were alone. That spares visiting most patterns.
+
+    Returns what is then still missing from the p of each cell, which is nothing where that product is alone.
+    """
+    (starts, companions), rest = design.companions_of_entry, np.zeros(len(odds))
+    for s in range(len(cells.roots) - 1):
+        root, alone = cells.roots[s], 0.0
         for cell in range(root + 1, cells.roots[s + 1]):
-            reports, above, found = cells.reports[cell], cell, 0
-            while above != root and reports > 0:
+            entry, above = cells.entry[cell], cells.parent[cell]
+            if cell == root + 1 or entry != cells.entry[cell - 1]:
+                alone = _chance(odds[root] * odds_ratio[cells.effect[cell]]) - _chance(odds[root])
+                alone *= starts[entry] < starts[entry + 1]
+                for at in range(starts[entry], starts[entry + 1]):
+                    excess[companions[at]] += design.shared_reports[at] * alone
+            rest[cell] = rest[above] + (_chance(odds[cell]) - _chance(odds[above])) - alone
+    return rest
+
+
+@compiled
+def _take_out_own_effects(
+    design: Design, cells: Cells, selected: Ints, odds: Floats, odds_ratio: Floats, excess: Floats
+) -> None:
+    """What a product's own b adds, and for a group, what the b of all its members do."""
+    starts, groups = design.groups_of_product
+    of_members, own_groups = np.zeros(len(excess)), np.empty(len(excess), np.int64)
+    for s in range(len(cells.roots) - 1):
+        for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
+            reports, chance, above, found = cells.reports[cell], _chance(odds[cell]), cell, 0
+            while above != cells.roots[s] and reports > 0:
                 product, ratio = selected[cells.effect[above]], odds_ratio[cells.effect[above]]
-                excess[product] -= reports * (chance[cell] - odds[cell] / (ratio + odds[cell]))
-                for at in range(first_group[product], first_group[product + 1]):
+                excess[product] -= reports * (chance - odds[cell] / (ratio + odds[cell]))
+                for at in range(starts[product], starts[product + 1]):
                     if of_members[groups[at]] == 0:
                         of_members[groups[at]], own_groups[found], found = 1.0, groups[at], found + 1
                     of_members[groups[at]] *= ratio
                 above = cells.parent[above]
             for at in range(found):
                 group = own_groups[at]
-                excess[group] -= reports * (chance[cell] - odds[cell] / (of_members[group] + odds[cell]))
+                excess[group] -= reports * (chance - odds[cell] / (of_members[group] + odds[cell]))
                 of_members[group] = 0
 
 
 @compiled
-def _add_by_companions(
-    design: Design, cells: Cells, s: int, odds: float, odds_ratio: Floats, chance: Floats, rest: Floats, excess: Floats
-) -> None:
-    """Add what each selected product with companions would add if it were alone. That spares visiting most patterns.
-
-    `rest` gets what is then still missing from the p of each cell, which is nothing where the product is alone.
-    """
-    (starts, companions), root = design.companions_of_entry, cells.roots[s]
-    rest[root], alone = 0.0, 0.0
-    for cell in range(root + 1, cells.roots[s + 1]):
-        entry, above = cells.entry[cell], cells.parent[cell]
-        if cell == root + 1 or entry != cells.entry[cell - 1]:
-            own_odds = odds * odds_ratio[cells.effect[cell]]
-            alone = own_odds / (1 + own_odds) - chance[root] if starts[entry] < starts[entry + 1] else 0.0
-            for at in range(starts[entry], starts[entry + 1]):
-                excess[companions[at]] += design.shared_reports[at] * alone
-        rest[cell] = rest[above] + (chance[cell] - chance[above]) - alone
-
-
-@compiled
-def _add_by_patterns(products_of_pattern: Lists, cells: Cells, s: int, rest: Floats, excess: Floats) -> None:
-    starts, products = products_of_pattern
-    for move in range(cells.first_pattern[s], cells.first_pattern[s + 1]):
-        added = cells.reports_of_pattern[move] * rest[cells.cell_of_pattern[move]]
-        if added != 0:
-            for at in range(starts[cells.pattern[move]], starts[cells.pattern[move] + 1]):
-                excess[products[at]] += added
+def _chance(odds: float) -> float:
+    return odds / (1 + odds)
