@@ -19,7 +19,7 @@ from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_EVENT
 from vaersmine.methods.counts import OUTCOME_FIELDS
 from vaersmine.methods.reports import Reports
 from vaersmine.methods.two_sides import count_events
-from vaersmine.parallel import in_parallel, slices
+from vaersmine.parallel import in_parallel, parallel_map, slices
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
@@ -45,17 +45,19 @@ def with_report_quality(pairs: pl.DataFrame, reports: Sparse, days: pl.Series, f
 def reports_of_pairs(product: Ints, event: Ints, products: Sparse, events: Sparse) -> Sparse:
     """Pairs × cases, from cases × products and cases × events."""
     cases_of = products.T.tocsr()
-    pairs, cases = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-    for code in np.unique(product):
+
+    def links_of(code: int) -> tuple[Ints, Ints]:
         own, case = np.flatnonzero(product == code), cases_of.indices[slice(*cases_of.indptr[code : code + 2])]
         pair_of_event = np.full(events.shape[1], -1, np.int32)
         pair_of_event[event[own]] = own
         links = events[case]
         pair = pair_of_event.take(links.indices)
         found = np.flatnonzero(pair >= 0)
-        pairs.append(pair[found])
-        cases.append(at_entries(links, case)[found])
-    return incidence(np.concatenate(pairs), np.concatenate(cases), (len(product), products.shape[0]))
+        return pair[found], at_entries(links, case)[found]
+
+    none = np.zeros(0, np.int32)
+    pairs, cases = map(np.concatenate, zip((none, none), *parallel_map(links_of, np.unique(product)), strict=True))
+    return incidence(pairs, cases, (len(product), products.shape[0]))
 
 
 def main_companions(
