@@ -3,13 +3,18 @@
 They run as a process of their own, because a child's peak memory is never reported below its parent's.
 """
 
+import io
 import json
 from pathlib import Path
 
 import polars as pl
 import typer
+import xlsxwriter
 
 from tests.generators.large_dictionary import write_large_dictionary
+from vaersmine.outputs.signal_lists import SignalLists
+from vaersmine.outputs.workbook import list_sheets, make_workbook
+from vaersmine.rundir.current_result import read_current
 
 app = typer.Typer(add_completion=False)
 
@@ -33,6 +38,18 @@ def pairs(run: Path, output: Path) -> None:
         chosen[name] = scores.row((scores["N"].cast(pl.Int64) - cases).abs().arg_min())
     options = {name: ["--product", product, "--event", event] for name, (product, event, _) in chosen.items()}
     output.write_text(json.dumps(options))
+
+
+@app.command()
+def workbook(run: Path, plain: bool = False) -> None:
+    """Make the run's workbook again, or its lists with every cell written by XlsxWriter."""
+    lists = read_current(run, "report", SignalLists.read)
+    if not plain:
+        make_workbook(lists)
+        return
+    with xlsxwriter.Workbook(io.BytesIO(), {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        for sheet in list_sheets(lists):
+            sheet.rows.write_excel(book)
 
 
 def _by_count(path: Path) -> pl.DataFrame:

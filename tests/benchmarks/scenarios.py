@@ -74,6 +74,8 @@ def defaults(dump: Path, folder: Path) -> Timings:
     yield "defaults", run(dump, folder)
     yield "unchanged", run(dump, folder)
     yield from _look_ups(folder)
+    yield "workbook", measure(*PREPARE, "workbook", folder / "run")
+    yield "plain workbook", measure(*PREPARE, "workbook", folder / "run", "--plain")
 
 
 def _look_ups(folder: Path) -> Timings:

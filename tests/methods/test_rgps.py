@@ -39,7 +39,8 @@ def entangled_reports():
 
 
 @pytest.mark.parametrize("bands", [(2, 6, 18, 65), range(3, 90, 3)], ids=["few strata", "many strata"])
-def test_every_step_equals_a_plain_fit_on_uncollapsed_reports(analyse, bands):
+def test_every_step_equals_a_plain_fit_on_uncollapsed_reports(analyse, bands, monkeypatch):
+    monkeypatch.setattr(regression, "_MANY_PATTERNS", 6)  # Some products' patterns are then summed, and others' not.
     reports = entangled_reports()
     groups = {"groups__products": {"Two": GROUP}, "groups__events": {"Either": ["Rare", "Tied to one"]}}
     run = analyse(

@@ -40,7 +40,7 @@ _HOW_TO_DECIDE = (
 
 
 def make_workbook(signal_lists: SignalLists) -> bytes:
-    lists = list(_list_sheets(signal_lists))
+    lists = list(list_sheets(signal_lists))
     meanings = [(sheet.name, name, sheet.meanings[name]) for sheet in lists for name in sheet.rows.columns]
     writer = WorkbookWriter("Findings and signals")
     for sheet in lists:
@@ -51,7 +51,7 @@ def make_workbook(signal_lists: SignalLists) -> bytes:
     return writer.finish()
 
 
-def _list_sheets(signal_lists: SignalLists) -> Iterator[Sheet]:
+def list_sheets(signal_lists: SignalLists) -> Iterator[Sheet]:
     yield _findings_sheet(signal_lists)
     signals, notes = _capped(signal_lists.signals, MOST_SIGNALS, Table.SIGNALS, _subset_precedence(signal_lists))
     if signal_lists.whole_signals.is_empty():

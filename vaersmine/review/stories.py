@@ -50,7 +50,9 @@ def with_priority(pairs: pl.DataFrame, views: Mapping[str, pl.DataFrame]) -> pl.
     quality = (pl.col("informative") / pl.col("N")).clip(LEAST_QUALITY)
     symptom = pl.when(pl.col("diagnosis") | pl.col("topic").is_not_null()).then(1).otherwise(FOR_A_SYMPTOM)
     care = FOR_EACH_CAUTION ** cautions.list.set_difference(_FREE_CAUTIONS).list.len().fill_null(0)
-    return pairs.with_columns(PRIORITY=seriousness * strength * quality * symptom * care, serious_score=serious_score)
+    # A class and its only reported product tie, and the last digits must not decide which of them leads.
+    priority = (seriousness * strength * quality * symptom * care).round_sig_figs(10)
+    return pairs.with_columns(PRIORITY=priority, serious_score=serious_score)
 
 
 def _score(scores: pl.DataFrame) -> Floats:

@@ -16,7 +16,7 @@ from vaersmine.fields import TEXT_FIELDS
 from vaersmine.sources.files.parquet_writer import TableWriter
 
 # Small groups let a look-up unpack only the narratives near the ones it shows.
-_TEXT_GROUP_ROWS = 1024
+_TEXT_GROUP_ROWS = 4096
 _TEXT_COMPRESSION = "zstd"  # At its level 1, which is a third smaller than LZ4 and nearly as quick.
 
 
@@ -65,7 +65,7 @@ class FileCache:
             pq.ParquetFile(whole) as file,
             TableWriter(path.with_suffix(".new"), _TEXT_GROUP_ROWS, _TEXT_COMPRESSION) as writer,
         ):
-            for batch in file.iter_batches(16 * _TEXT_GROUP_ROWS, use_threads=False):
+            for batch in file.iter_batches(4 * _TEXT_GROUP_ROWS, use_threads=False):
                 own, kept = kept[: len(batch)], kept[len(batch) :]
                 writer.write_arrow(pa.table(batch.filter(own)))
         path.with_suffix(".new").replace(path)

@@ -172,7 +172,7 @@ def read_or_reuse(label: str, file: InputFile, cache: FileCache, narratives: boo
         path = cache.parsed.new_path(name)
         path.parent.mkdir(exist_ok=True)
         rows = pieces[0].rows.drop("row", *([] if pieces[0].has_order else ["ORDER"]))
-        rows.rechunk().write_ipc(path, compression="lz4")
+        rows.rechunk().write_ipc(path, compression="zstd")
     return pieces
 
 
