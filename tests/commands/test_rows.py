@@ -31,6 +31,13 @@ def test_a_table_fits_and_loses_nothing(texts, figures):
         assert shown.get().count(letter) == sum(text.count(letter) for row in texts for text in row)
 
 
+def test_the_rest_of_a_long_name_does_not_read_as_a_row():
+    out.width = 30
+    with out.capture() as shown:
+        show_table(pl.DataFrame({"EVENT": ["Product administered to another patient"], "N": [7]}), ["EVENT", "N"])
+    assert shown.get().splitlines()[2:] == ["Product administered to      7", "  another patient"]
+
+
 @pytest.mark.parametrize("sizes", [[0], [0, 2, 0, 1], [3]])
 def test_batches_make_one_csv_or_json(capsysbinary, sizes):
     batches = [

@@ -39,7 +39,7 @@ def faults_of(part, source):
         if isinstance(node, ast.Call) and name_of(node.func) in PARQUET_CALLS and part not in MAY_OPEN_PARQUET:
             yield f"calls {name_of(node.func)}"
         is_join = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and part != "rundir"
-        if is_join and "location" in map(name_of, ast.walk(node.left)):
+        if is_join and any(getattr(left, "attr", None) == "folder" for left in ast.walk(node.left)):
             yield "makes a path in the run directory"
         if isinstance(node, ast.alias | ast.Attribute) and name_of(node) in UNIX_ONLY:
             yield f"needs Unix for {name_of(node)}"

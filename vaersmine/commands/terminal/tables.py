@@ -48,6 +48,7 @@ def show_grid(names: Columns, figures: Columns, notes: Sequence[str] = (), left:
         )
         for name, cells in columns.items()
     ]
+    columns |= {name: [_hanging(cell, room - indent) for cell in cells] for name, cells in names.items()}
     headings = [" / ".join(stacked), *map(" / ".join, zip(*stacked.values(), strict=True))]
     rows = [grid_lines(layout, row, indent) for row in (list(columns), *zip(*columns.values(), strict=True))]
     for at, row in enumerate(rows):
@@ -58,6 +59,13 @@ def show_grid(names: Columns, figures: Columns, notes: Sequence[str] = (), left:
         row += grid_lines([Column()], [note], 2 * _INDENT) if note else []
     show_lines(rows[0], "bold")
     show_lines([rule, *chain(*rows[1:])])
+
+
+def _hanging(name: str, width: int) -> str:
+    """A name's later lines are set in, so that they do not read as rows of their own."""
+    if cell_len(name) <= width:
+        return name
+    return f"\n{' ' * _INDENT}".join(grid_lines([Column(width=width - _INDENT)], [name]))
 
 
 def _show_paragraphs(columns: Columns, notes: Sequence[str]) -> None:
