@@ -111,14 +111,14 @@ def rgps(n: Sparse, n_e: Sparse, exposure: Exposure) -> RgpsFit:
     >>> fit.expected.toarray().round()
     array([[13., 13., 13.]])
     """
-    counts, plain = n.toarray().astype(np.float64), exposure.plain_products
+    counts, plain, reported = n.toarray().astype(np.float64), exposure.plain_products, exposure.reported
     fits = _Fits(counts, n_e, exposure)
 
     selected = stand_out(counts, fits.expected, plain)  # 1. Select the products that stand out against E.
     fits.regress(selected, new=selected)  # 2 and 3. Fit their effects, and find E_RGPS.
     unmasked = stand_out(counts, fits.expected, plain) & ~selected  # 4. Select again, against E_RGPS...
     fits.regress(selected | unmasked, new=unmasked)  # ...and fit again where that adds a product.
-    g = fit_g(n[:, :plain], fits.expected[:, :plain])  # 5. Fit the prior that shrinks.
+    g = fit_g(n[:, reported], fits.expected.take(reported, axis=1))  # 5. Fit the prior that shrinks.
 
     expected = n.astype(np.float64)
     fits.expected[np.isnan(g)], fits.effects[np.isnan(g)] = np.nan, 0

@@ -29,6 +29,11 @@ class Exposure:
     def plain_products(self) -> int:
         return int(self.members.shape[1] - self.members.shape[0])
 
+    @cached_property
+    def reported(self) -> Ints:
+        """The plain products that have a report. Without the rest, a subset has the digits of a run on it alone."""
+        return np.flatnonzero(self.n_p.sum(axis=0)[: self.plain_products])
+
     def over_products(self, by_stratum: Sparse) -> Floats:
         """Share each event's count in each stratum among the products, as E does."""
         counts = by_stratum @ self._shares
