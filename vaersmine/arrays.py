@@ -96,12 +96,6 @@ def at_entries(matrix: Sparse, of_rows: NDArray[Any]) -> NDArray[Any]:
     return np.repeat(of_rows, np.diff(matrix.indptr))
 
 
-def row_sums(matrix: Sparse | sparse.csc_array) -> Floats:
-    """Quicker than SciPy's `sum`, and always from left to right."""
-    total: Floats = matrix @ np.ones(matrix.shape[1])
-    return total
-
-
 def has_any(matrix: Sparse) -> Flags:
     flags: Flags = np.diff(matrix.indptr) > 0
     return flags

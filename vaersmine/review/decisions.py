@@ -151,12 +151,12 @@ def _is_back(run: StoredRun, decisions: pl.DataFrame) -> pl.Series:
 
 def _n_at_earlier_seriousness(run: StoredRun, pairs: pl.DataFrame) -> pl.Series:
     """N, had the product's other reports stayed as often serious as they were among its first `reports_then`."""
-    cases, fields = run.cases(), run.case_fields(["received", "serious"])
+    cases, fields = run.cases(with_events=False), run.case_fields(["received", "serious"])
     serious, day = fields["serious"].fill_null(False).to_numpy(), fields["received"].rank("ordinal").to_numpy()
-    cases_of, adjusted = cases.products.T.tocsr(), []
+    adjusted = []
     for pair in pairs.iter_rows(named=True):
         members = cases.rows(is_member(run.manifest.counted.subset(pair["counted_in"])))
-        of_product = np.intersect1d(cases_of[[pair["product"]]].indices, members, assume_unique=True)
+        of_product = np.intersect1d(run.cases_with_products([pair["product"]]), members, assume_unique=True)
         of_product = of_product[np.argsort(day[of_product], kind="stable")]
         has_event = np.isin(of_product, run.cases_with_events([pair["event"]]))
         # Not serious and serious reports, the others with half a report added so that no share is 0.
