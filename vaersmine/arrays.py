@@ -13,6 +13,7 @@ from vaersmine.parallel import parallel_map, slices
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Columns = dict[str, NDArray[Any]]
 Sparse: TypeAlias = sparse.csr_array
 # Small enough to stay in the processor's cache.
 _CHUNK_ROWS = 16_384
@@ -110,6 +111,6 @@ def entries_at(matrix: Sparse, rows: Ints, columns: Ints) -> NDArray[Any]:
     return np.asarray(matrix[rows.copy(), columns.copy()]) if len(rows) else np.zeros(0, matrix.dtype)
 
 
-def in_chunks(rows: int, score: Callable[[slice], dict[str, Floats]], size: int = _CHUNK_ROWS) -> dict[str, Floats]:
+def in_chunks(rows: int, score: Callable[[slice], Columns], size: int = _CHUNK_ROWS) -> Columns:
     chunks = list(parallel_map(score, slices(rows, size)))
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from tests.support.dumps import Report, random_reports
 from tests.support.findings import STANDINGS, findings_of, row_of
-from vaersmine.review import stories
+from vaersmine.review.folding import fold_into_findings
+from vaersmine.review.stories import with_priority
 
 
 def random_pair(rng, number, n):
@@ -50,8 +51,7 @@ def kind_of_many(pair, pairs):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_folding(seed, monkeypatch):
-    monkeypatch.setattr(stories, "_BLOCK_ROWS", 7)
+def test_folding(seed):
     rng = np.random.default_rng(seed)
     reports = [set(rng.choice(40, rng.integers(1, 12))) for _ in range(60)]
     pairs = [random_pair(rng, number, len(own)) for number, own in enumerate(reports)]
@@ -87,7 +87,7 @@ def test_folding(seed, monkeypatch):
     ]
     matrix = sparse.csr_array([[int(case in own) for case in range(40)] for own in reports])
     assert 5 < len(findings) < 45
-    folded = stories.fold_into_findings(pl.DataFrame(pairs), matrix)
+    folded = fold_into_findings(pl.DataFrame(pairs), matrix)
     assert folded.select("FINDING", "LEAD", "pair", "STORY").rows() == expected
 
 
@@ -107,9 +107,7 @@ def test_the_priority_formula():
     views = {"serious": pairs.with_columns(EB05=4.0), "age": pairs.with_columns(EB05=2.0)}
     seriousness, strength = 8.5 / 20 * math.log10(10), 2 + 1 + 0.25
     expected = [strength, strength + 4, strength / 2, strength, strength / 4, strength / 4]
-    assert stories.with_priority(pairs, views)["PRIORITY"].to_list() == pytest.approx(
-        [seriousness * x for x in expected]
-    )
+    assert with_priority(pairs, views)["PRIORITY"].to_list() == pytest.approx([seriousness * x for x in expected])
 
 
 def test_brands_and_terms_of_one_story_make_one_titled_finding(analyse):

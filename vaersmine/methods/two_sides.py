@@ -151,11 +151,10 @@ def q_values(p: Floats, tests: int) -> Floats:
     >>> q_values(np.array([0.01, 0.04, np.nan]), tests=4).tolist()
     [0.04, 0.08, nan]
     """
-    from scipy.stats import false_discovery_control  # Slow to load.
-
-    q, known = np.full(len(p), np.nan), ~np.isnan(p)
-    if count := int(known.sum()):
-        q[known] = np.minimum(false_discovery_control(p[known]) * max(tests / count, 1), 1)
+    # SciPy has this in `stats`, which takes a quarter of a second to load.
+    q, rank = np.full(len(p), np.nan), np.arange(np.count_nonzero(~np.isnan(p)), 0, -1)
+    largest_first = np.argsort(p)[rank - 1]
+    q[largest_first] = np.minimum.accumulate(p[largest_first] * max(tests, len(rank)) / rank).clip(max=1)
     return q
 
 

@@ -11,6 +11,7 @@ from vaersmine.methods.analysis import analyse, rescore
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
+from vaersmine.methods.pair_reports import PairReports
 from vaersmine.methods.score_rows import passes, with_judgements
 from vaersmine.parallel import in_parallel, trim_heap
 from vaersmine.review.checks.comparison import FINE_AGE_BANDS
@@ -55,7 +56,7 @@ def gather_evidence(
     settings, subset, (rule, _) = run.settings, pairs["SUBSET"][0], score_conditions(run.settings)
     products, fields = population.cases.products, population.fields
     coded = with_story_keys(population.codes.of_pairs(pairs), population.codes).with_row_index("pair")
-    (views, fitted), (pairs, reports) = in_parallel(
+    (views, fitted), (pairs, behind, reports) = in_parallel(
         lambda: score_views(coded, population, priors, rule, settings), lambda: _with_reports(coded, population)
     )
     scores_again = [name for name in run.score_columns if name != "FDR" or name in rule.columns]
@@ -78,6 +79,7 @@ def gather_evidence(
         reports,
         fields,
         views,
+        count_in_cells=lambda cell, cells: behind.count(population.links.of_cases(cell), cells),
         score_again=score_again,
         narrative_matches=lambda *patterns: fields["VAERS_ID"].is_in(search(*patterns).implode()),
         companions=companions,
@@ -90,12 +92,12 @@ def gather_evidence(
     return evidence, fitted
 
 
-def _with_reports(pairs: pl.DataFrame, population: Population) -> tuple[pl.DataFrame, Sparse]:
-    """The pairs with their supports and the quality of their reports, and those reports."""
-    fields, reports = population.fields, population.reports_of(pairs)
+def _with_reports(pairs: pl.DataFrame, population: Population) -> tuple[pl.DataFrame, PairReports, Sparse]:
+    """The pairs with their supports and the quality of their reports, and those reports, also as pairs × cases."""
+    fields, behind = population.fields, population.reports_of(pairs)
     days = fields.get_column("onset_days", default=pl.repeat(None, fields.height, dtype=pl.Int32, eager=True))
-    pairs = with_supports(pairs, reports, population)
-    return with_report_quality(pairs, reports, days, fields["tells_of_failure"]), reports
+    pairs, reports = with_supports(pairs, behind, population), behind.matrix()
+    return with_report_quality(pairs, reports, days, fields["tells_of_failure"]), behind, reports
 
 
 class NarrativeSearch:

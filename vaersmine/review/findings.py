@@ -14,10 +14,11 @@ from vaersmine.parallel import trim_heap
 from vaersmine.progress import track
 from vaersmine.review.checks.comparison import DOMINANT_MARK, dominant_class_note
 from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
+from vaersmine.review.folding import fold_into_findings
 from vaersmine.review.judging import checks_table, judge, runnable_checks
 from vaersmine.review.population import Population
 from vaersmine.review.rising import count_recent, find_rising
-from vaersmine.review.stories import fold_into_findings, title_of, with_titles
+from vaersmine.review.stories import title_of, with_titles
 from vaersmine.review.supports import find_patterns
 from vaersmine.review.term_kinds import with_term_kinds
 from vaersmine.review.why import with_why_of_stories

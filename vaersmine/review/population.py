@@ -1,6 +1,7 @@
 """The counted reports, with all that the checks ask of them, and which lie behind each pair."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,6 @@ from vaersmine.arrays import (
     Ints,
     Sparse,
     at_entries,
-    count_by,
     entries_at,
     incidence,
     row_of_entries,
@@ -17,9 +17,9 @@ from vaersmine.arrays import (
 )
 from vaersmine.columns import ALL, PAIR_KEYS, PLAIN_EVENT
 from vaersmine.methods.counts import OUTCOME_FIELDS
+from vaersmine.methods.pair_reports import Links, PairReports
 from vaersmine.methods.reports import Reports
-from vaersmine.methods.two_sides import count_events
-from vaersmine.parallel import in_parallel, parallel_map, slices
+from vaersmine.parallel import in_parallel, slices
 from vaersmine.rundir.cases import is_member
 from vaersmine.rundir.coded_cases import Cases, Codes
 from vaersmine.rundir.manifest import Subset
@@ -40,24 +40,6 @@ def with_report_quality(pairs: pl.DataFrame, reports: Sparse, days: pl.Series, f
     undated = days.is_null() & (2 * days.null_count() < len(days))
     flags = {"undated": undated, "failures": failure, "informative": ~undated & ~failure}
     return pairs.with_columns(**{name: reports @ flag.to_numpy() for name, flag in flags.items()})
-
-
-def reports_of_pairs(product: Ints, event: Ints, products: Sparse, events: Sparse) -> Sparse:
-    """Pairs × cases, from cases × products and cases × events."""
-    cases_of = products.T.tocsr()
-
-    def links_of(code: int) -> tuple[Ints, Ints]:
-        own, case = np.flatnonzero(product == code), cases_of.indices[slice(*cases_of.indptr[code : code + 2])]
-        pair_of_event = np.full(events.shape[1], -1, np.int32)
-        pair_of_event[event[own]] = own
-        links = events[case]
-        pair = pair_of_event.take(links.indices)
-        found = np.flatnonzero(pair >= 0)
-        return pair[found], at_entries(links, case)[found]
-
-    none = np.zeros(0, np.int32)
-    pairs, cases = map(np.concatenate, zip((none, none), *parallel_map(links_of, np.unique(product)), strict=True))
-    return incidence(pairs, cases, (len(product), products.shape[0]))
 
 
 def main_companions(
@@ -132,18 +114,28 @@ class Population:
 
     def of_subset(self, subset: Subset, n: Sparse | None = None) -> "Population":
         rows = self.cases.rows(is_member(subset))
-        return replace(self if len(rows) == self.fields.height else self.only(rows), n=n)
-
-    def only(self, rows: Ints) -> "Population":
+        if len(rows) == self.fields.height:
+            return replace(self, n=n)
         cases = Cases(self.cases.fields[rows], self.cases.products[rows], self.cases.events[rows])
         doses, onsets = (None if links is None else links[rows] for links in (self.doses, self.own_onsets))
-        return replace(self, cases=cases, fields=self.fields[rows], doses=doses, own_onsets=onsets, n=None)
+        return replace(self, cases=cases, fields=self.fields[rows], doses=doses, own_onsets=onsets, n=n)
 
     def shuffled(self, age_bands: list[float], seed: int) -> "Population":
         """Each report gets the events of another of its age band, sex and seriousness."""
         alike = [name for name in dict.fromkeys([*self.strata, "age", "sex", "serious"]) if name in self.fields]
         events = self.stratified(alike, age_bands).shuffled(Subset(name=ALL, reports=0), seed).cases(True).events
         return replace(self, cases=replace(self.cases, events=events), n=None)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.cases.products, self.cases.events)
+
+    @cached_property
+    def dose_of_links(self) -> Ints | None:
+        return None if self.doses is None else self.links.of_entries(self.doses)
+
+    def cells_of_links(self, value: pl.Expr, cells: int) -> Ints:
+        return self.links.of_cases(self.codes_of(value, cells))
 
     def codes_of(self, value: pl.Expr, cells: int) -> Ints:
         """A number below `cells` for each report, or `cells` itself where it is unknown."""
@@ -159,13 +151,12 @@ class Population:
         cases = replace(self.cases, fields=self.cases.fields.drop(OUTCOME_FIELDS.values(), strict=False))
         return Reports.of_cases(self.codes, cases).stratified(self.fields, strata, age_bands)
 
-    def reports_of(self, pairs: pl.DataFrame) -> Sparse:
-        """Pairs × cases, for distinct pairs with their codes."""
-        product, event = pairs["product"].to_numpy(), pairs["event"].to_numpy()
-        return reports_of_pairs(product, event, self.cases.products, self.cases.events)
+    def reports_of(self, pairs: pl.DataFrame) -> PairReports:
+        """For distinct pairs with their codes."""
+        return self.links.behind(pairs["product"].to_numpy(), pairs["event"].to_numpy())
 
     def ids_behind(self, pairs: pl.DataFrame) -> pl.Series:
-        reports = self.reports_of(self.codes.of_pairs(pairs.select(PAIR_KEYS).unique()))
+        reports = self.reports_of(self.codes.of_pairs(pairs.select(PAIR_KEYS).unique())).matrix()
         return self.fields["VAERS_ID"].filter(reports.sum(axis=0) > 0)
 
 
@@ -194,9 +185,3 @@ def count_indicated(run: StoredRun, pairs: pl.DataFrame, reports: Sparse, fields
         axis=1
     )
     return counts
-
-
-def count_in_cells(pairs: pl.DataFrame, reports: Sparse, products: Sparse, cell: Ints, cells: int) -> tuple[Ints, Ints]:
-    """Pairs × cells, twice: the pair's reports, and its product's others. A report whose cell is `cells` is in none."""
-    own = count_events(reports, np.arange(len(cell)), cell, cells + 1)[:, :cells].toarray().astype(np.int64)
-    return own, count_by(cell, cells + 1, products)[:cells].T.toarray()[pairs["product"].to_numpy()] - own

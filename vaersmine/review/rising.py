@@ -5,11 +5,11 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Sparse, cross_count
+from vaersmine.arrays import Sparse
 from vaersmine.columns import PAIR_KEYS, RECENT_DAYS, TOPIC
 from vaersmine.methods.two_by_two import Cells
 from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, chance_of_excess, q_values, ratios
-from vaersmine.review.population import Population, count_in_cells
+from vaersmine.review.population import Population
 
 FEWEST_RECENT, LEAST_RATIO = 5, 2
 
@@ -24,7 +24,7 @@ def find_rising(leads: pl.DataFrame, population: Population, last_day: date) -> 
     """Those of the `leads`, and of each class with each topic, that are rising: with N, N_RECENT and RATIO."""
     codes = population.codes
     topics = (codes.events["EVENT_KIND"] == TOPIC).arg_true().to_numpy()
-    counts = cross_count(population.cases.products[:, codes.classes], population.cases.events[:, topics]).tocoo()
+    counts = (population.links.cases_of_product[codes.classes] @ population.cases.events[:, topics]).tocoo()
     enough = counts.data >= FEWEST_RECENT
     of_topics = codes.named(codes.classes[counts.row[enough]], topics[counts.col[enough]])
     pairs = (
@@ -34,15 +34,16 @@ def find_rising(leads: pl.DataFrame, population: Population, last_day: date) -> 
     )
 
     reports = population.reports_of(pairs)
-    cell = population.codes_of(2 * _is_recent(last_day) + population.flag("serious"), 4)
-    own, others = (n.T.astype(np.float64) for n in count_in_cells(pairs, reports, population.cases.products, cell, 4))
+    cell = population.cells_of_links(2 * _is_recent(last_day) + population.flag("serious"), 4)
+    own = reports.count(cell, 4).T.astype(np.float64)
+    others = population.links.count(cell, 4)[reports.product].T - own
     cells = Cells(own[2:], own[:2], others[2:], others[:2])
     crude = Cells(*(one.sum(axis=0) for one in cells))
     # Every pair that could have had enough recent reports counts as a test.
     could = (crude.a + crude.b >= FEWEST_RECENT) & (crude.a + crude.c >= FEWEST_RECENT) & (crude.b + crude.d > 0)
     q = q_values(np.where(could & (crude.a >= FEWEST_RECENT), chance_of_excess(cells), np.nan), int(could.sum()))
     ratio = ratios(cells, crude)["PRR"]
-    figures = pairs.select(PAIR_KEYS).with_columns(N=np.diff(reports.indptr), N_RECENT=crude.a, RATIO=ratio, Q_VALUE=q)
+    figures = pairs.select(PAIR_KEYS).with_columns(N=reports.n, N_RECENT=crude.a, RATIO=ratio, Q_VALUE=q)
     return figures.filter((q < FALSE_DISCOVERY_RATE) & (ratio >= LEAST_RATIO)).sort("Q_VALUE", *PAIR_KEYS)
 
 

@@ -1,19 +1,17 @@
-"""Stories: each pair's priority, the pairs that make one finding, and that finding's title.
+"""Stories: each pair's class and subject, its priority, and the title of its finding.
 
 docs/findings.md has the rules.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 from scipy.special import gammaincinv
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, entries_at
-from vaersmine.columns import CLASS, PLAIN_EVENT, PLAIN_PRODUCT, SHRUNK_LIMITS, STANDINGS, TOPIC, TOPIC_ENDING
-from vaersmine.methods.method import SIGNAL_LEVEL
-from vaersmine.parallel import slices
+from vaersmine.arrays import Floats, Sparse, entries_at
+from vaersmine.columns import CLASS, PLAIN_EVENT, PLAIN_PRODUCT, SHRUNK_LIMITS, TOPIC, TOPIC_ENDING
 from vaersmine.rundir.coded_cases import Codes
 
 MOST_DOUBLINGS, FOR_EACH_SUPPORT, LEAST_STRENGTH = 4, 2, 0.25
@@ -23,7 +21,6 @@ FOR_A_SYMPTOM = FOR_EACH_CAUTION = 0.5
 _FREE_CAUTIONS = ["target", "dominant"]
 EVENT, SERIOUS, MINOR = "event", "serious", "minor"
 _MANY_KINDS = {SERIOUS: "serious reports of many kinds", MINOR: "non-serious symptoms of many kinds"}
-_BLOCK_ROWS = 256  # Overlaps are counted for this many pairs at a time, or more where each has many reports.
 
 
 def with_story_keys(pairs: pl.DataFrame, codes: Codes) -> pl.DataFrame:
@@ -62,95 +59,6 @@ def _score(scores: pl.DataFrame) -> Floats:
         return limits.max_horizontal().fill_null(1).to_numpy(writable=True)
     score: Floats = gammaincinv(scores["N"].to_numpy() + 0.5, 0.05) / (scores["E"].to_numpy() + 0.5)
     return score
-
-
-def fold_into_findings(pairs: pl.DataFrame, reports: Sparse) -> pl.DataFrame:
-    """The pairs in the order of their findings, with FINDING, LEAD and STORY. `reports` has a row for each pair."""
-    standing = pl.col("STANDING").cast(pl.Enum(list(STANDINGS)))
-    order = pairs.sort(standing, pl.col("TERM_KIND") != "clinical", -pl.col("PRIORITY"), -pl.col("N"), "pair")
-    order = order.with_columns(decided=pl.col("STANDING") == "decided").with_columns(kind=_kind_of_many(order))
-    lead, gathers = _leads(order, reports[order["pair"].to_numpy()])
-    is_lead = lead == np.arange(len(lead))
-    folded = order.with_columns(FINDING=is_lead.cumsum(dtype=np.int64)[lead], LEAD=is_lead, gathers=gathers[lead])
-    is_many = pl.col("gathers") & (pl.n_unique("subject") > 1)
-    story = pl.when(is_many).then(pl.first("kind")).otherwise(pl.lit(EVENT)).over("FINDING")
-    return folded.with_columns(STORY=story).sort("FINDING", maintain_order=True)
-
-
-def _kind_of_many(pairs: pl.DataFrame) -> pl.Expr:
-    """The finding of many kinds that a pair may join, if any."""
-    n, serious, diagnosis = pl.col("N"), pl.col("N_SERIOUS"), pl.col("diagnosis")
-    is_left = (pl.col("STANDING") == "review") & (pl.col("EVENT_KIND") == PLAIN_EVENT) & pl.col("topic").is_null()
-    dominant, unsupported = pl.col("CAUTIONS").str.contains("dominant").fill_null(False), pl.col("SUPPORTS").is_null()
-    fails = ~pl.col("holds_by_serious") if "holds_by_serious" in pairs else pl.lit(False)
-    is_broad = is_left & (3 * serious >= n) & unsupported & (fails | dominant)
-    score = pl.col("serious_score")
-    stands_out = diagnosis & (score > SIGNAL_LEVEL) & (score > 2 * score.filter(is_broad).median().over("class"))
-    is_minor = is_left & ~diagnosis & ((5 * serious < n) | ((3 * serious < n) & dominant & unsupported))
-    return pl.when(is_broad & ~stands_out).then(pl.lit(SERIOUS)).when(is_minor).then(pl.lit(MINOR))
-
-
-def _leads(pairs: pl.DataFrame, reports: Sparse) -> tuple[Ints, Flags]:
-    """Going down the list, the row that leads each pair's finding, and whether a row leads one of many kinds.
-
-    A later pair can join a finding through any of its anchors: its lead, and the other pairs of the lead's story.
-    """
-
-    def numbered(*columns: str) -> list[int]:
-        return pairs.select(pl.struct(columns).rank("dense")).to_series().to_list()
-
-    story, many, has_kind = (
-        numbered("class", "subject", "decided"),
-        numbered("class", "kind"),
-        pairs["kind"].is_not_null().to_list(),
-    )
-    may_join = _joining_rule(pairs)
-    lead, (is_anchor, gathers) = list[int](), np.zeros((2, pairs.height), bool)
-    of_story, of_many = dict[int, int](), dict[int, int]()
-    for block in slices(pairs.height, _BLOCK_ROWS * (8 if reports.nnz > _BLOCK_ROWS * pairs.height // 4 else 1)):
-        earlier = np.r_[np.flatnonzero(is_anchor), block.start : block.stop]
-        shared = (reports[earlier] @ reports[block].T).tocsr()
-        i, j = shared.indices + block.start, at_entries(shared, earlier)
-        covers = Sparse((may_join(i, j, shared.data), shared.indices, shared.indptr), shape=shared.shape).T.tocsr()
-        covers.eliminate_zeros()
-        for row in range(block.start, block.stop):
-            if story[row] not in of_story:
-                above = earlier[covers.indices[slice(*covers.indptr[row - block.start : row - block.start + 2])]]
-                if len(anchors := above[is_anchor[above]]):
-                    of_story[story[row]] = min(lead[anchor] for anchor in anchors)
-                else:
-                    of_story[story[row]] = of_many.setdefault(many[row], row) if has_kind[row] else row
-                    gathers[row] = has_kind[row]
-            lead.append(own := of_story[story[row]])
-            is_anchor[row] = story[own] == story[row] and not gathers[own]
-    return np.array(lead, np.int64), gathers
-
-
-def _joining_rule(pairs: pl.DataFrame) -> Callable[[Ints, Ints, Ints], Flags]:
-    """Whether the pairs i may join the earlier pairs j, with which they share so many reports."""
-    # A reviewer must not have to look for one of these under a symptom.
-    is_grave = pl.col("diagnosis") & (2 * pl.col("N_SERIOUS") >= pl.col("N")) & (pl.col("STANDING") == "review")
-    of_class, subject, n, in_topic, diagnosis, grave, decided = (
-        column.to_numpy()
-        for column in pairs.select(
-            pl.col("class", "subject").rank("dense"),
-            "N",
-            pl.col("topic").is_not_null(),
-            "diagnosis",
-            is_grave.fill_null(False).alias("grave"),
-            "decided",
-        )
-    )
-
-    def may_join(i: Ints, j: Ints, shared: Ints) -> Flags:
-        of_own_class = (of_class[i] == of_class[j]) & ~in_topic[i]
-        # A symptom also goes with a diagnosis if half of that one's reports have it, and are a good part of its own.
-        is_its_symptom = of_own_class & ~diagnosis[i] & diagnosis[j] & (2 * shared >= n[j]) & (5 * shared >= n[i])
-        overlaps = (of_own_class | (subject[i] == subject[j])) & (2 * shared >= n[i])
-        joins: Flags = (overlaps | is_its_symptom) & (diagnosis[j] | ~grave[i]) & (decided[i] == decided[j])
-        return joins & (j < i)
-
-    return may_join
 
 
 def with_titles(findings: pl.DataFrame, codes: Codes, n: Sparse) -> pl.DataFrame:

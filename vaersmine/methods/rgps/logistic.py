@@ -1,40 +1,21 @@
 """Each event's logistic regression at its posterior mode, by Newton's method, and the counts that it expects.
 
-    logit p = a_stratum + Σ b_j·x_j        b_j ~ Normal(ln 2, 0.5²)        a has no prior
-
-These loops are compiled. They share one file, since Numba renews its cache only when a function's own file changes.
+logit p = a_stratum + Σ b_j·x_j        b_j ~ Normal(ln 2, 0.5²)        a has no prior
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from vaersmine.arrays import Flags, Floats, Ints
+from vaersmine.compiled import Lists, compiled
 
 EFFECT_MEAN, EFFECT_PRECISION = math.log(2), 1 / 0.5**2
 _SATURATING = 40  # A sum of effects that only reports with dozens of selected products reach.
 _FARTHEST_LOGIT, _HALVINGS, _FLAT = 128.0, 30, 1e-9
 # Newton's method doubles the digits, so a step this small ends within about 1e-7 of the mode.
 _SMALL_STEP = 5e-4
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", cache=True))
-    except RuntimeError:  # There is no folder in which a cache may be written.
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
-
-
-class Lists(NamedTuple):
-    """List i is items[starts[i]:starts[i + 1]]."""
-
-    starts: Ints
-    items: Ints
 
 
 class Design(NamedTuple):

@@ -9,7 +9,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from vaersmine.arrays import Flags, Floats, Ints, Sparse, at_entries, entries_at, row_of_entries, with_entries
-from vaersmine.methods.rgps.logistic import EFFECT_MEAN, EFFECT_PRECISION, Design, Lists, fit_events
+from vaersmine.compiled import Lists
+from vaersmine.methods.rgps.logistic import EFFECT_MEAN, EFFECT_PRECISION, Design, fit_events
 from vaersmine.methods.rgps.patterns import Patterns
 
 _MOST_STEPS = 100
@@ -59,19 +60,14 @@ class Exposure:
         return Design(
             self.n.astype(np.float64),
             first_pattern,
-            _lists(patterns.products.indptr, patterns.products.indices),
-            _lists(groups.indptr, groups.indices + self.plain_products),
-            _lists(np.searchsorted(firsts, of_product.indptr), stratum[firsts]),
-            _lists(bounds, of_product.indices - first_pattern[stratum]),
+            Lists.of(patterns.products.indptr, patterns.products.indices),
+            Lists.of(groups.indptr, groups.indices + self.plain_products),
+            Lists.of(np.searchsorted(firsts, of_product.indptr), stratum[firsts]),
+            Lists.of(bounds, of_product.indices - first_pattern[stratum]),
             reports,
-            _lists(companions.indptr[np.r_[0, np.cumsum(is_large)]], companions.indices),
+            Lists.of(companions.indptr[np.r_[0, np.cumsum(is_large)]], companions.indices),
             companions.data.astype(np.float64),
         )
-
-
-def _lists(starts: Ints, items: Ints) -> Lists:
-    """Always of one type, since each other would be compiled anew."""
-    return Lists(starts.astype(np.uint32), items.astype(np.uint32))
 
 
 class Model(NamedTuple):
@@ -91,8 +87,8 @@ def fit_model(n: Floats, e: Floats, n_e: Sparse, selected: Flags, exposure: Expo
     """
     baseline = with_entries(n_e, n_e.data / exposure.n[n_e.indices])
     free, (event, product) = np.flatnonzero(baseline.data < 1), np.nonzero(selected)
-    strata = _lists(np.searchsorted(free, n_e.indptr), n_e.indices[free])
-    effects = _lists(np.searchsorted(event, np.arange(len(n) + 1)), product)
+    strata = Lists.of(np.searchsorted(free, n_e.indptr), n_e.indices[free])
+    effects = Lists.of(np.searchsorted(event, np.arange(len(n) + 1)), product)
     cases_of_a, a, excess = n_e.data[free].astype(np.float64), np.empty(len(free)), np.zeros(n.shape)
     n, e = n[event, product], e[event, product]
     cases_of_b = n - entries_at((baseline == 1) @ exposure.n_p, event, product)

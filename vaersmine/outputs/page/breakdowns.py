@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Ints, Sparse, entries_at, with_entries
+from vaersmine.arrays import Flags, Ints
 from vaersmine.columns import ALL
+from vaersmine.methods.pair_reports import Links
 from vaersmine.outputs.page.item_names import ItemNames
 from vaersmine.outputs.page.packed_tables import PAIR, Json
 from vaersmine.outputs.page.pair_tables import FEWEST_DESCRIBED, PairTables, is_too_few
@@ -86,7 +87,7 @@ class Breakdowns:
     def __init__(self, run: StoredRun, names: ItemNames) -> None:
         self._codes = {item: held["code"] for item, held in names.held.items()}
         cases = run.cases()
-        self._cases, self._cases_of_product, self._events_of_case = cases.fields, cases.products.T.tocsr(), cases.events
+        self._cases, self._links = cases.fields, Links(cases.products, cases.events)
 
         fields = run.case_fields(["VAERS_ID", *(name for name in FIELDS if name in run.report_fields)])
         fields = fields.with_columns(pl.lit(None, pl.Int32).alias(name) for name in FIELDS if name not in fields)
@@ -94,16 +95,15 @@ class Breakdowns:
         self._received, self._bins = fields["received"], report_bins(fields, run.words, doses is not None)
         self._died = run.case_fields(["died"])["died"] if run.knows("died") else None
 
-        # Cases × products: 1 + the bin, for what differs between the products of one report.
-        self._bin_of_link: dict[str, Sparse] = {}
-        for key, field, links, offset in (("dose", "dose", doses, 0), ("onset", "onset_days", own_onsets, 1)):
-            if links is not None and key in self._bins:
-                place = pl.DataFrame({field: links.data - offset}).select(self._bins[key].of_report + 1).fill_null(0)
-                self._bin_of_link[key] = with_entries(links, place.to_series().to_numpy().astype(np.int32))
         # One bin more takes the reports that do not say.
-        of_reports = {key: bins for key, bins in self._bins.items() if key not in self._bin_of_link}
-        places = {key: bins.of_report.fill_null(bins.size).cast(pl.UInt8) for key, bins in of_reports.items()}
-        self._bin_of_case = {column.name: column.to_numpy() for column in fields.select(**places)}
+        places = {key: bins.of_report.fill_null(bins.size).cast(pl.UInt8) for key, bins in self._bins.items()}
+        self._bin_of_link: dict[str, Ints] = {}
+        # These two differ between the products of one report.
+        for key, field, entries, offset in (("dose", "dose", doses, 0), ("onset", "onset_days", own_onsets, 1)):
+            if entries is not None and key in places:
+                of_links = pl.Series(self._links.of_entries(entries)).replace(0, None) - offset
+                self._bin_of_link[key] = of_links.to_frame(field).select(places.pop(key)).to_series().to_numpy()
+        self._bin_of_link |= {one.name: self._links.of_cases(one.to_numpy()) for one in fields.select(**places)}
 
     @property
     def bins(self) -> Json:
@@ -117,26 +117,22 @@ class Breakdowns:
         """Add `died` to the products' totals, where they have enough reports to be described."""
         if self._died is None:
             return totals
-        died = self._cases_of_product @ (self._members(subset) & self._died.fill_null(False).to_numpy()).astype(int)
+        is_fatal = self._members(subset) & self._died.fill_null(False).to_numpy()
+        died = self._links.cases_of_product @ is_fatal.astype(int)
         own = pl.Series(died[self._codes["product"].gather(totals["product"]).to_numpy()])
         return totals.with_columns(died=pl.when(pl.col("reports") >= FEWEST_DESCRIBED).then(own))
 
     def of_subset(self, tables: PairTables, whole: PairTables) -> tuple[pl.DataFrame, pl.DataFrame]:
         """A table of pairs and one of their products, with a column for each bin."""
-        pairs, members = _chosen_pairs(tables, whole), self._members(tables.subset)
+        pairs, in_subset = _chosen_pairs(tables, whole), self._links.of_cases(self._members(tables.subset))
         described = pairs.filter(~pl.col("withheld")).sort("product", maintain_order=True)
-        products = described.group_by("product", maintain_order=True).agg("event", "N")
-        width = sum(bins.size for bins in self._bins.values())
-        nothing: Ints = np.zeros((0, width), np.int64)
-        of_pairs, of_products = [nothing], [nothing]
-        for product, events in zip(products["product"], products["event"], strict=True):
-            cases = self._cases_with(product, members)
-            places = self._places(cases, product)
-            of_products.append(self._count(places, times=1, group=0, groups=1))
-            of_pairs.append(self._count_pairs(cases, places, events))
-
-        by_pair = described.select(PAIR).with_columns(self._columns(of_pairs))
-        by_product = products.select("product").with_columns(self._columns(of_products))
+        by_pair, by_product = described.select(PAIR), described.select("product").unique(maintain_order=True)
+        reports = self._links.behind(*(self._codes[item].gather(described[item]).to_numpy() for item in PAIR))
+        products = self._codes["product"].gather(by_product["product"]).to_numpy()
+        for key, bins in self._bins.items():
+            cell = np.where(in_subset, self._bin_of_link[key], np.int32(bins.size))
+            by_pair = by_pair.with_columns(_columns(key, reports.count(cell, bins.size)))
+            by_product = by_product.with_columns(_columns(key, self._links.count(cell, bins.size)[products]))
         return (
             pairs.drop("N").join(by_pair, on=PAIR, how="left", maintain_order="left").fill_null(0),
             by_product.join(_safe_products(described, tables, whole), on="product", how="semi", maintain_order="left"),
@@ -145,37 +141,9 @@ class Breakdowns:
     def _members(self, subset: Subset) -> Flags:
         return self._cases.select(is_member(subset)).to_series().fill_null(False).to_numpy()
 
-    def _cases_with(self, product: int, members: Flags) -> Ints:
-        links, code = self._cases_of_product, self._codes["product"][product]
-        cases: Ints = links.indices[links.indptr[code] : links.indptr[code + 1]]
-        return cases[members[cases]]
 
-    def _places(self, cases: Ints, product: int) -> dict[str, Ints]:
-        """For each kind of bin, that of each of a product's cases."""
-        places, code = {key: of_case[cases] for key, of_case in self._bin_of_case.items()}, self._codes["product"]
-        for key, links in self._bin_of_link.items():
-            own = entries_at(links, cases, np.full(len(cases), code[product])) - 1
-            places[key] = np.where(own < 0, self._bins[key].size, own)
-        return places
-
-    def _count_pairs(self, cases: Ints, places: dict[str, Ints], events: pl.Series) -> Ints:
-        # One group more takes the events that are not asked for, which is faster than picking them out.
-        group_of_code = np.full(self._events_of_case.shape[1], len(events))
-        group_of_code[self._codes["event"].gather(events).to_numpy()] = np.arange(len(events))
-        links = self._events_of_case[cases]
-        return self._count(places, np.diff(links.indptr), group_of_code[links.indices], len(events) + 1)[:-1]
-
-    def _count(self, places: dict[str, Ints], times: Ints | int, group: Ints | int, groups: int) -> Ints:
-        """Groups × the bins of every kind, side by side. Each case counts `times` times, each in the next `group`."""
-        parts = [np.zeros((groups, 0), np.int64)]
-        for key, bins in self._bins.items():
-            cells = group * (bins.size + 1) + np.repeat(places[key], times)
-            parts.append(np.bincount(cells, minlength=groups * (bins.size + 1)).reshape(groups, -1)[:, :-1])
-        return np.hstack(parts)
-
-    def _columns(self, blocks: list[Ints]) -> list[pl.Series]:
-        names = [f"{key} {at}" for key, bins in self._bins.items() for at in range(bins.size)]
-        return [pl.Series(name, counts) for name, counts in zip(names, np.vstack(blocks).T, strict=True)]
+def _columns(key: str, counts: Ints) -> list[pl.Series]:
+    return [pl.Series(f"{key} {at}", column) for at, column in enumerate(counts.T)]
 
 
 def _chosen_pairs(tables: PairTables, whole: PairTables) -> pl.DataFrame:

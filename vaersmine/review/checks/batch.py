@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Ints, row_of_entries
+from vaersmine.arrays import Ints, at_entries
 from vaersmine.fields import ABROAD
-from vaersmine.review.checks.interface import Check, Evidence, Outcome, judge_without, of_the_reports
+from vaersmine.review.checks.interface import ONE_IN, Check, Evidence, Outcome, judge_without, of_the_reports
 
 FEWEST_REPORTS = 3
 WITHIN_DAYS = 30
@@ -18,6 +18,7 @@ TIMES_THE_USUAL_SHARE = 2
 
 _DAY_BITS = 22  # Any date of the calendar fits.
 _EPOCH = date(1970, 1, 1)
+_STATE_CELLS = 64  # Where there are more states, some share a cell, which only lets more pairs be searched.
 
 
 class Batches(NamedTuple):
@@ -75,8 +76,12 @@ def places_and_days(fields: pl.DataFrame) -> tuple[list[str], Ints, Ints]:
 def _judge_batch(evidence: Evidence) -> Outcome:
     """Many reports from one state within a month, as from one clinic, one article or one sender."""
     names, state, day = places_and_days(evidence.fields)
-    case, n = evidence.reports.indices, evidence.pairs["N"].to_numpy()
-    batches = largest_batches(row_of_entries(evidence.reports), state[case], day[case], len(n))
+    n = evidence.pairs["N"].to_numpy()
+    # Only a pair with that many reports from one state can have a batch that is weighed. Large pairs seldom have.
+    by_state = evidence.count_in_cells(np.where(state < 0, -1, state % _STATE_CELLS), _STATE_CELLS)
+    possible = np.flatnonzero(ONE_IN * by_state.max(axis=1) >= n)
+    reports = evidence.reports[possible]
+    batches = largest_batches(at_entries(reports, possible), state[reports.indices], day[reports.indices], len(n))
     share_of_others = (_all_reports_in(batches, state, day) - batches.size) / np.maximum(len(state) - n, 1)
     unusual = (batches.size > 0) & (batches.size / n >= TIMES_THE_USUAL_SHARE * share_of_others)
 

@@ -26,6 +26,8 @@ class Evidence:
     fields: pl.DataFrame
     # The pairs' scores and HOLDS under other strata, row for row: "age", "year" and "serious".
     views: Mapping[str, pl.DataFrame]
+    # From each case's cell and the number of cells, the reports as pairs × cells. A case with -1 is in none.
+    count_in_cells: Callable[[Ints, int], Ints]
     # The scores and HOLDS of the pairs in the column `pair`, had they the reports in the column N.
     score_again: Callable[[pl.DataFrame], pl.DataFrame]
     # Which cases have a narrative that matches a quick pattern and then an exact one.

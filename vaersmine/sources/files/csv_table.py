@@ -188,7 +188,7 @@ class CsvTable(InputTable):
             )
         except (pa.ArrowInvalid, pa.ArrowKeyError):
             return None
-        columns = {place: table[str(place)].combine_chunks() for place in types}
+        columns = {place: column.chunk(0) for place, column in zip(types, table.combine_chunks().columns, strict=False)}
         if any(column[-1].is_valid for column in columns.values()):
             return None
         return {place: column[:-1] for place, column in columns.items()}

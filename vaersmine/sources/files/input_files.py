@@ -19,7 +19,7 @@ import xxhash
 from vaersmine.errors import VaersmineError
 from vaersmine.paths import as_text
 
-_HEAD_BYTES, CHUNK_BYTES = 1 << 16, 2 << 20
+_HEAD_BYTES, CHUNK_BYTES = 1 << 16, 8 << 20
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 # Also a password, an unknown compression, or a name or offset that is nonsense.
 WILL_NOT_OPEN = (*DAMAGED, RuntimeError, ValueError, OverflowError)
