@@ -42,7 +42,7 @@ def _sorted_and_distinct(rows: pl.DataFrame, vaccines: int) -> pl.DataFrame:
     ties = rows[order[tied]].cast({pl.Categorical: pl.String}).with_columns(row=order[tied]).sort(rows.columns)
     order[tied] = ties["row"].to_numpy()
     kept = np.ones(len(order), bool)
-    kept[tied] = ties.select(pl.struct(rows.columns).is_first_distinct()).to_series().to_numpy()
+    kept[tied] = ties.select(pl.any_horizontal(pl.exclude("row").ne_missing(pl.exclude("row").shift()))).to_series()
     return rows[order[kept]]
 
 

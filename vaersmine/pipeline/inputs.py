@@ -43,6 +43,8 @@ class Inputs:
             record = records.setdefault(file.path, InputRecord(path=as_text(file.path), bytes=size, xxh128=digest))
             if file.members:
                 record.members["/".join(file.members)] = file.digest()
+            if file.deflated:
+                record.deflated_members["/".join(file.members)] = file.deflated.digest()
         return list(records.values())
 
     def refuse_if_changed(self) -> None:
@@ -73,13 +75,26 @@ def _results_in(folder: Path) -> list[Path]:
 
 
 def _recognise_archives(files: Sequence[InputFile], known: Sequence[InputRecord]) -> dict[Path, str]:
-    """Hash each archive. One that is `known` need not be unpacked to learn the hashes of its members."""
+    """Hash each archive. One that is `known` need not be unpacked to learn the hashes of its members.
+
+    Nor need a member of a new zip, if its deflated bytes are known.
+    """
     paths = sorted({file.path for file in files if file.members})
     digests = dict(zip(paths, track(parallel_map(_hash_input, paths), "Hashing archives", of=paths), strict=True))
-    members = {(record.xxh128, name): digest for record in known for name, digest in record.members.items()}
-    for file in files:
-        if file.members and not file.known_digest:
-            file.known_digest = members.get((digests[file.path], "/".join(file.members)))
+    records = {record.xxh128: record for record in known}
+    inflated = {
+        digest: record.members.get(name) for record in known for name, digest in record.deflated_members.items()
+    }
+
+    def recognise(file: InputFile) -> None:
+        if record := records.get(digests[file.path]):
+            file.known_digest = file.known_digest or record.members.get("/".join(file.members))
+            if file.deflated:
+                file.deflated.known_digest = record.deflated_members.get("/".join(file.members))
+        elif file.deflated and inflated:
+            file.known_digest = file.known_digest or inflated.get(file.deflated.digest())
+
+    list(parallel_map(recognise, (file for file in files if file.members)))
     return digests
 
 

@@ -38,6 +38,7 @@ class InputRecord(Record):
     bytes: int
     xxh128: str
     members: dict[str, str] = {}  # The hash of each file used from a zip.
+    deflated_members: dict[str, str] = {}  # That of its bytes in the zip, by which a later zip need not unpack it.
 
 
 class Remarks(Record):

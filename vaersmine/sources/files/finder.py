@@ -137,22 +137,24 @@ def _worth_a_look(name: str, search: Search) -> bool:
 DEFLATE64 = 9
 _RAW_DEFLATE = -15
 # The inflaters have no limit on their output, so only small bites keep memory bounded. Deflate64 can grow the most.
-_BITES = {zipfile.ZIP_DEFLATED: 1 << 16, DEFLATE64: 2048}
+_BITES = {zipfile.ZIP_DEFLATED: 1 << 16, DEFLATE64: 1 << 13}
 
 
-def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+def _zip_member(outer: InputFile, name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> InputFile:
     """Python's zipfile cannot read Deflate64, and ISA-L inflates the usual kind much faster than its zlib."""
+    path, members = outer.path, (*outer.members, name)
     if member.compress_type not in _BITES:
-        return archive.open(member)
+        return InputFile(path, members, member.file_size, partial(archive.open, member))
     as_stored = copy.copy(member)
     as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, member.compress_size
-    del as_stored.CRC  # It is that of the inflated bytes, and is checked below.
-    return io.BufferedReader(_Inflating(archive.open(as_stored), member))
+    del as_stored.CRC  # It is that of the inflated bytes, and is checked with those.
+    deflated = InputFile(path, members, member.compress_size, partial(archive.open, as_stored))
+    return InputFile(path, members, member.file_size, lambda: io.BufferedReader(_Inflating(deflated, member)), deflated)
 
 
 class _Inflating(io.RawIOBase):
-    def __init__(self, packed: IO[bytes], member: zipfile.ZipInfo) -> None:
-        self._packed, self._member = packed, member
+    def __init__(self, deflated: InputFile, member: zipfile.ZipInfo) -> None:
+        self._bites, self._member = deflated.chunks(_BITES[member.compress_type]), member
         is_deflate64 = member.compress_type == DEFLATE64
         self._inflater = (
             inflate64.Inflater().inflate if is_deflate64 else isal_zlib.decompressobj(_RAW_DEFLATE).decompress
@@ -166,7 +168,7 @@ class _Inflating(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not self._ready and (bite := self._packed.read(len(self._bite))):
+        while not self._ready and (bite := next(self._bites, None)):
             if len(bite) == len(self._bite):
                 self._bite[:] = bite
             self._inflate(self._bite if len(bite) == len(self._bite) else bite)
@@ -177,7 +179,7 @@ class _Inflating(io.RawIOBase):
         return size
 
     def close(self) -> None:
-        self._packed.close()
+        self._bites.close()
         super().close()
 
     def _inflate(self, bite: bytes | bytearray) -> None:
@@ -239,7 +241,7 @@ def _zip_members(outer: InputFile, wanted: Callable[[str], bool], stack: ExitSta
         if wanted(name):
             if archive.getinfo(info.filename).CRC != info.CRC:
                 raise outer.error(f"holds two different files named {Path(name).name}. Pack it afresh.")
-            yield InputFile(outer.path, (*outer.members, name), info.file_size, partial(open_member, archive, info))
+            yield _zip_member(outer, name, archive, info)
 
 
 def _tar_members(outer: InputFile, wanted: Callable[[str], bool], stack: ExitStack) -> Iterator[InputFile]:

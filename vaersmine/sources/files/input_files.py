@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,19 +46,21 @@ class InputFile:
     members: tuple[str, ...]
     size: int  # Packed, where only unpacking would tell more.
     opener: Callable[[], IO[bytes]]
+    deflated: "InputFile | None" = None  # The same file as it lies in its zip.
     known_digest: str | None = None
     _tail: bytes | None = None
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, size: int | None = None) -> Generator[bytes]:
         """Read the content, and learn its hash and its end on the way, so that it is unpacked only once."""
-        digest, tail = None if self.known_digest else xxhash.xxh3_128(), b""
+        digest, before, tail = None if self.known_digest else xxhash.xxh3_128(), b"", b""
         with self.open() as stream:
-            while chunk := stream.read(CHUNK_BYTES):
-                tail = tail[-_HEAD_BYTES:] + chunk if len(chunk) < _HEAD_BYTES else chunk
+            while chunk := stream.read(size or CHUNK_BYTES):
+                before, tail = tail, chunk
                 if digest:
                     digest.update(chunk)
                 yield chunk
-        self.known_digest, self._tail = digest.hexdigest() if digest else self.known_digest, tail[-_HEAD_BYTES:]
+        self.known_digest = digest.hexdigest() if digest else self.known_digest
+        self._tail = (before[-_HEAD_BYTES:] + tail[-_HEAD_BYTES:])[-_HEAD_BYTES:]
 
     def digest(self) -> str:
         if self.known_digest is None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from vaersmine.errors import VaersmineError
 from vaersmine.sources.file_cache import FileCache
@@ -172,7 +173,7 @@ def read_or_reuse(label: str, file: InputFile, cache: FileCache, narratives: boo
         path = cache.parsed.new_path(name)
         path.parent.mkdir(exist_ok=True)
         rows = pieces[0].rows.drop("row", *([] if pieces[0].has_order else ["ORDER"]))
-        rows.rechunk().write_ipc(path, compression="zstd")
+        feather.write_feather(rows.rechunk().to_arrow(), path, "zstd", compression_level=1, chunksize=rows.height)
     return pieces
 
 
