@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
@@ -13,6 +14,8 @@ R = TypeVar("R")
 
 # Each worker holds a share of the data, so more would cost a laptop more memory than they save time.
 WORKERS = min(os.cpu_count() or 1, 4)
+_MANY_TASKS = 10
+_this_thread = threading.local()
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
 _HAS_GLIBC = sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_libc_version")
 
@@ -31,25 +34,38 @@ def trim_heap() -> None:
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    pool = ThreadPoolExecutor(WORKERS)
+    if _cores() == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(_cores())
     try:
         yield from pool.map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def prefetch_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """As `map`, one item ahead. For large tasks that use threads themselves, but leave a core idle in between."""
-    with ThreadPoolExecutor(2) as pool:
+def prefetch_map(function: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
+    """As `map`, one item ahead. For `count` large tasks that use threads themselves, but leave a core idle in between.
+
+    Many tasks keep two threads busy to the end, so each then gets half of the cores.
+    """
+    cores = WORKERS if count < _MANY_TASKS else max(WORKERS // 2, 1)
+    with ThreadPoolExecutor(2, initializer=setattr, initargs=(_this_thread, "cores", cores)) as pool:
         for this, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
             assert this is not None
             yield this.result()
 
 
 def in_parallel(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    if _cores() == 1:
+        return first(), second()
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(second)
         return first(), other.result()
+
+
+def _cores() -> int:
+    return getattr(_this_thread, "cores", WORKERS)
 
 
 def slices(length: int, size: int) -> list[slice]:

@@ -115,9 +115,13 @@ class Counts:
 
     def some_pairs(self, only: pl.DataFrame | None) -> pl.DataFrame:
         """Those of `pairs` that have these codes `product` and `event`, without working out the others."""
+        return pair_counts(self.tally(), self.margins, self.margins_with_year, self.codes, only)
+
+    def tally(self) -> PairTally:
+        """Go through the reports, for their pairs and margins. All else is worked out from those."""
         _ = self._added  # Before two threads ask for it.
-        tally, margins = in_parallel(lambda: self._total("pairs", PairTally.count), lambda: self.margins)
-        return pair_counts(tally, margins, self.margins_with_year, self.codes, only)
+        tally: PairTally = in_parallel(lambda: self._total("pairs", PairTally.count), lambda: self.margins)[0]
+        return tally
 
     @cached_property
     def n(self) -> Sparse:
@@ -210,7 +214,9 @@ class _StoredCounts(Counts):
 
 def count_subsets(reports: Reports, subsets: Sequence[Subset]) -> Iterator[Counts]:
     """The counts of each subset. Periods must come in order, and none may be left out between two."""
-    return _in_turn(subsets, lambda subset, before: Counts(reports, subset, before))
+    for counts in _in_turn(subsets, lambda subset, before: Counts(reports, subset, before)):
+        counts.tally()  # Here, since the next period adds to it.
+        yield counts
 
 
 def stored_counts(run: StoredRun, subsets: Sequence[Subset]) -> Iterator[Counts]:

@@ -111,7 +111,8 @@ class DraftRun(StoredRun):
         """For a table that is written a piece at a time. With no piece, there is no table."""
         from vaersmine.sources.files.parquet_writer import TableWriter
 
-        return TableWriter(self.new_path(table))
+        # Scores are nearly all distinct. To pack them takes most of the time, and spares an eighth of the bytes.
+        return TableWriter(self.new_path(table), packs_floats=table not in (Table.COUNTS, Table.SCORES))
 
     def write_file(self, name: str, content: bytes) -> None:
         """A `Document` or a `Table.csv`."""

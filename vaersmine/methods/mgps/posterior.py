@@ -15,7 +15,7 @@ from vaersmine.arrays import Floats, Ints, in_chunks
 # Each step triples the digits, so one that starts this near the root ends within about 1e-8 of it.
 _NEAR_IN_PROBABILITY, _NEAR_IN_LOG = 2e-4, 2e-3
 _LOG_RANGE = (-700.0, 60.0)
-_MOST_STEPS = 200
+_MOST_STEPS, _SMALL_N = 200, 256
 
 
 class Prior(NamedTuple):
@@ -35,6 +35,8 @@ class GammaMixture(NamedTuple):
     rate1: Floats
     shape2: Floats
     rate2: Floats
+    log_gamma1: Floats  # ln Γ of each shape.
+    log_gamma2: Floats
 
     def quantile(self, level: float) -> Floats:
         """Halley's method on ln x, inside a bracket that is halved whenever a step would leave it."""
@@ -64,9 +66,12 @@ class GammaMixture(NamedTuple):
 
     def _cdf_and_derivatives(self, log_x: Floats) -> tuple[Floats, Floats, Floats]:
         x, (probability, slope, bend) = np.exp(log_x), np.zeros((3, len(log_x)))
-        for weight, shape, rate in ((self.q, self.shape1, self.rate1), (1 - self.q, self.shape2, self.rate2)):
+        for weight, shape, rate, log_gamma in (
+            (self.q, self.shape1, self.rate1, self.log_gamma1),
+            (1 - self.q, self.shape2, self.rate2, self.log_gamma2),
+        ):
             probability += weight * gammainc(shape, rate * x)
-            density = weight * np.exp(shape * (np.log(rate) + log_x) - rate * x - gammaln(shape))
+            density = weight * np.exp(shape * (np.log(rate) + log_x) - rate * x - log_gamma)
             slope += density
             bend += density * (shape - rate * x)
         return probability, slope, bend
@@ -126,7 +131,7 @@ def posterior(n: Ints, e: Floats, prior: Prior) -> GammaMixture:
     log_f1 = log_f(n, e, alpha1, beta1) - log_tail(min_n, e, alpha1, beta1)
     log_f2 = log_f(n, e, alpha2, beta2) - log_tail(min_n, e, alpha2, beta2)
     q = expit(np.log(p) + log_f1 - np.log1p(-p) - log_f2)
-    return GammaMixture(q, alpha1 + n, beta1 + e, alpha2 + n, beta2 + e)
+    return GammaMixture(q, alpha1 + n, beta1 + e, alpha2 + n, beta2 + e, _log_gamma(alpha1, n), _log_gamma(alpha2, n))
 
 
 def ebgm(post: GammaMixture) -> Floats:
@@ -139,9 +144,16 @@ def ebgm(post: GammaMixture) -> Floats:
 
 def log_f(n: Ints, e: Floats, alpha: float, beta: float) -> Floats:
     """ln f(N): under one component, N is negative binomial with size α and probability β / (β + E)."""
-    coefficient = gammaln(alpha + n) - gammaln(alpha) - gammaln(n + 1)
+    coefficient = _log_gamma(alpha, n) - gammaln(alpha) - _log_gamma(1, n)
     log_density: Floats = coefficient - alpha * np.log1p(e / beta) - n * np.log1p(beta / e)
     return log_density
+
+
+def _log_gamma(alpha: float, n: Ints) -> Floats:
+    """ln Γ(α + N), worked out once for each small N."""
+    values: Floats = np.array(gammaln(alpha + np.arange(_SMALL_N)).take(n, mode="clip"))
+    values[n >= _SMALL_N] = gammaln(alpha + n[n >= _SMALL_N])
+    return values
 
 
 def log_tail(min_n: int, e: Floats, alpha: float, beta: float) -> Floats | float:
@@ -165,7 +177,7 @@ def chance_of_at_most(level: float, n: Ints, e: Floats, prior: Prior) -> Floats:
     """The posterior P(λ ≤ level) of each pair."""
 
     def of_rows(rows: slice) -> dict[str, Floats]:
-        q, shape1, rate1, shape2, rate2 = posterior(n[rows], e[rows], prior)
+        q, shape1, rate1, shape2, rate2, *_ = posterior(n[rows], e[rows], prior)
         return {"chance": q * gammainc(shape1, rate1 * level) + (1 - q) * gammainc(shape2, rate2 * level)}
 
     return in_chunks(len(n), of_rows)["chance"]
@@ -192,7 +204,7 @@ def false_discovery_rate(chance: Floats, among: Floats) -> Floats:
     >>> false_discovery_rate(chance, among=chance).round(2)
     array([0.2 , 0.  , 0.2 , 0.35])
     """
-    surest_first = np.sort(among)
-    listed = np.searchsorted(surest_first, chance, side="right")
+    surest_first, order, listed = np.sort(among), np.argsort(chance), np.empty(len(chance), np.int64)
+    listed[order] = np.searchsorted(surest_first, chance[order], side="right")  # Much quicker in order.
     false_ones = np.concatenate([[0], np.cumsum(surest_first)])
     return np.where(listed > 0, false_ones[listed] / np.maximum(listed, 1), chance)

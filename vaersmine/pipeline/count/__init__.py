@@ -15,7 +15,7 @@ from vaersmine.methods.reports import Reports, assign_strata
 from vaersmine.methods.score_rows import with_subset
 from vaersmine.methods.triples import expect, find_product_couples, find_triples, pairs_in_reports
 from vaersmine.names import fold, quoted, suggest
-from vaersmine.parallel import in_parallel
+from vaersmine.parallel import in_parallel, prefetch_map
 from vaersmine.pipeline.count.items import Products, expand_events, name_products
 from vaersmine.pipeline.count.selection import SelectedReports, earlier_versions, select_reports
 from vaersmine.progress import announce, track
@@ -210,15 +210,18 @@ def _note_on_lacking_fields(draft: DraftRun) -> list[str]:
 
 
 def _count_subsets(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> None:
-    codes = reports.codes
+    def as_tables(counts: Counts) -> tuple[pl.DataFrame, pl.DataFrame]:
+        pairs, subset, codes = counts.pairs, counts.subset, reports.codes
+        plain = pairs.select("product", "event")
+        plain = plain.filter(pl.col("product") < codes.plain_products, pl.col("event") < codes.plain_events)
+        subset.products, subset.terms, subset.pairs = plain["product"].n_unique(), plain["event"].n_unique(), len(plain)
+        return with_subset(pairs, subset.name), with_subset(margins_to_table(counts.added_margins), subset.name)
+
+    tables = prefetch_map(as_tables, count_subsets(reports, subsets), len(subsets))
     with draft.writer(Table.MARGINS) as margins_table, draft.writer(Table.COUNTS) as counts_table:
-        for counts in track(count_subsets(reports, subsets), "Counting", of=subsets):
-            pairs, subset = counts.pairs, counts.subset
-            counts_table.write(with_subset(pairs, subset.name))
-            margins_table.write(with_subset(margins_to_table(counts.added_margins), subset.name))
-            plain = pairs.filter(pl.col("product") < codes.plain_products, pl.col("event") < codes.plain_events)
-            subset.products, subset.terms = plain["product"].n_unique(), plain["event"].n_unique()
-            subset.pairs = plain.height
+        for pairs, margins in track(tables, "Counting", of=subsets):
+            counts_table.write(pairs)
+            margins_table.write(margins)
 
 
 def _count_triples(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> None:

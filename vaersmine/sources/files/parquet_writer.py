@@ -14,8 +14,11 @@ _GROUP_ROWS = 1 << 18
 class TableWriter:
     """Each piece starts a row group, so a reader that filters on a sorted column skips the others."""
 
-    def __init__(self, path: Path, group_rows: int = _GROUP_ROWS, compression: str = "lz4") -> None:
-        self._path, self._group_rows, self._compression = path, group_rows, compression
+    def __init__(
+        self, path: Path, group_rows: int = _GROUP_ROWS, compression: str = "lz4", packs_floats: bool = True
+    ) -> None:
+        self._path, self._group_rows = path, group_rows
+        self._compression, self._packs_floats = compression, packs_floats
         self._writer: pq.ParquetWriter | None = None
 
     def __enter__(self) -> Self:
@@ -38,10 +41,13 @@ class TableWriter:
             self._writer = pq.ParquetWriter(
                 self._path,
                 table.schema,
-                compression=self._compression,
+                compression=self._compression if self._packs_floats else self._without_floats(table.schema),
                 column_encoding={f.name: "DELTA_BINARY_PACKED" for f in table.schema if pa.types.is_integer(f.type)},
                 use_dictionary=[field.name for field in table.schema if pa.types.is_large_string(field.type)],
                 write_batch_size=1 << 15,
                 write_statistics=table.column_names[:2],  # Tables are sorted and filtered by these.
             )
         self._writer.write_table(table, self._group_rows)
+
+    def _without_floats(self, schema: pa.Schema) -> dict[str, str]:
+        return {field.name: "none" if pa.types.is_floating(field.type) else self._compression for field in schema}
