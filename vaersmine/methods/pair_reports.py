@@ -1,17 +1,15 @@
 """The reports behind some pairs, and how they fall into cells such as days of onset or bands of age.
 
 A *link* is one product of one case. Cells are given by link, since a dose or an onset may differ between the products
-of a report. They are numbered from 0, and a link with any other number is in none.
+of a report. They are numbered from 0 and within a byte, and a link with any other number is in none.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vaersmine.arrays import Columns, Ints, Sparse, entries_at, from_rows, in_chunks, row_of_entries
+from vaersmine.arrays import Columns, Flags, Ints, Sparse, entries_at, from_rows, in_chunks, row_of_entries
 from vaersmine.compiled import Lists, compiled, unsigned
 
 _CELLS_AT_ONCE = 200_000  # Of all pairs together. Few enough to stay in the processor's cache.
@@ -22,11 +20,11 @@ class Links:
 
     def __init__(self, products: Sparse, events: Sparse) -> None:
         self.cases_of_product, self._events = products.T.tocsr(), events
+        self._numbers = np.arange(products.nnz, dtype=np.uint32)
 
-    def of_cases(self, values: NDArray[Any]) -> NDArray[Any]:
-        """For each link, its case's value."""
-        of_links: NDArray[Any] = values.take(self.cases_of_product.indices)
-        return of_links
+    def of_cases(self, cell: Ints | Flags) -> Ints:
+        """For each link, its case's cell."""
+        return _gather(_as_bytes(cell), unsigned(self.cases_of_product.indices))
 
     def of_entries(self, values: Sparse) -> Ints:
         """For each link, its entry in cases × products."""
@@ -36,7 +34,7 @@ class Links:
     def count(self, cell: Ints, cells: int) -> Ints:
         """Products × cells."""
         starts = unsigned(self.cases_of_product.indptr)
-        return _count_in_cells(starts[:-1], starts[1:], np.arange(len(cell), dtype=np.uint32), unsigned(cell), cells)
+        return _count_in_cells(starts[:-1], starts[1:], self._numbers, _as_bytes(cell), cells)
 
     def behind(self, product: Ints, event: Ints) -> "PairReports":
         """For distinct pairs of codes."""
@@ -69,15 +67,15 @@ class PairReports:
         cases = self.links.cases_of_product
         bounds = np.r_[0, self.ends]
         assert (bounds[:-1] == self.starts).all(), "`only` leaves gaps between the pairs"
-        return from_rows(bounds, cases.indices.take(self.listed[: bounds[-1]]), cases.shape[1])
+        return from_rows(bounds, cases.indices[self.listed[: bounds[-1]]], cases.shape[1])
 
     def count(self, cell: Ints, cells: int) -> Ints:
         """Pairs × cells."""
-        return _count_in_cells(self.starts, self.ends, self.listed, unsigned(cell), cells)
+        return _count_in_cells(self.starts, self.ends, self.listed, _as_bytes(cell), cells)
 
     def figures(self, cell: Ints, cells: int, work_out: Callable[[slice, Ints, Ints], Columns]) -> Columns:
         """`work_out` gets some of the pairs and, as pairs × cells, their reports and their products' other reports."""
-        cell = unsigned(cell).view(np.int32)  # Converted once, for all the chunks.
+        cell = _as_bytes(cell)  # Once, for all the chunks.
         of_products = self.links.count(cell, cells)
 
         def of_chunk(some: slice) -> Columns:
@@ -85,6 +83,19 @@ class PairReports:
             return work_out(some, own, of_products[self.product[some]] - own)
 
         return in_chunks(len(self.product), of_chunk, _CELLS_AT_ONCE // cells)
+
+
+def _as_bytes(cell: Ints | Flags) -> Ints:
+    return np.require(cell, np.uint8, ["C", "W"])
+
+
+@compiled
+def _gather(values: Ints, places: Ints) -> Ints:
+    """Five times as quick as NumPy, which first widens the places."""
+    gathered = np.empty(len(places), values.dtype)
+    for at, place in enumerate(places):
+        gathered[at] = values[place]
+    return gathered
 
 
 @compiled

@@ -132,7 +132,7 @@ class Population:
 
     @cached_property
     def dose_of_links(self) -> Ints | None:
-        return None if self.doses is None else self.links.of_entries(self.doses)
+        return None if self.doses is None else self.links.of_entries(self.doses).astype(np.uint8)
 
     def cells_of_links(self, value: pl.Expr, cells: int) -> Ints:
         return self.links.of_cases(self.codes_of(value, cells))

@@ -58,7 +58,7 @@ def find_patterns(population: Population) -> pl.DataFrame:
     if population.dose_of_links is None or not {"alone", "onset_days"} <= set(population.fields.columns):
         return codes.named(none, none)
     is_later = (population.dose_of_links == LATER_DOSE) & (population.cells_of_links(_GIVEN_ALONE, 0) == 1)
-    later = with_entries(links.cases_of_product, is_later.astype(np.int32))[codes.classes]
+    later = with_entries(links.cases_of_product, is_later)[codes.classes]
     later.eliminate_zeros()
     counts = (later @ population.cases.events).tocoo()
     is_tested = (codes.events["EVENT_KIND"].is_in([PLAIN_EVENT, TOPIC]) & codes.events["scored"]).to_numpy()
@@ -82,7 +82,7 @@ def _cells_by_day(population: Population, days: int, level: pl.Expr, levels: int
         return population.cells_of_links(level * days + _day(population, days - 1), levels * days)
     level_of_link = population.cells_of_links(level, levels)
     day = population.links.of_entries(population.own_onsets) - 1
-    return np.where((level_of_link < levels) & (day >= 0) & (day < days), level_of_link * days + day, levels * days)
+    return np.where((level_of_link < levels) & (day >= 0) & (day < days), day + level_of_link * days, levels * days)
 
 
 def _window_figures(reports: PairReports, population: Population, among: pl.Expr) -> pl.DataFrame:
@@ -151,8 +151,8 @@ def _commonest_band(reports: PairReports, population: Population) -> list[pl.Ser
 
 
 def _sex(population: Population) -> pl.Expr:
-    sex = pl.col("sex").cast(pl.String) if "sex" in population.fields else pl.lit(None, pl.String)
-    return sex.replace_strict(SEXES, range(len(SEXES)), default=None, return_dtype=pl.Int32)
+    sex = pl.col("sex") if "sex" in population.fields else pl.lit(None, pl.String)
+    return sex.cast(pl.String).cast(pl.Enum(SEXES), strict=False).to_physical().cast(pl.Int32)
 
 
 def _band(population: Population, bands: tuple[int, ...]) -> pl.Expr:

@@ -130,7 +130,7 @@ class Breakdowns:
         reports = self._links.behind(*(self._codes[item].gather(described[item]).to_numpy() for item in PAIR))
         products = self._codes["product"].gather(by_product["product"]).to_numpy()
         for key, bins in self._bins.items():
-            cell = np.where(in_subset, self._bin_of_link[key], np.int32(bins.size))
+            cell = np.where(in_subset, self._bin_of_link[key], bins.size)
             by_pair = by_pair.with_columns(_columns(key, reports.count(cell, bins.size)))
             by_product = by_product.with_columns(_columns(key, self._links.count(cell, bins.size)[products]))
         return (
