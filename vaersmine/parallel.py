@@ -21,7 +21,11 @@ _HAS_GLIBC = sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_lib
 
 
 def tune_heap() -> None:
-    """Fresh memory is slow, so glibc is to keep freed arrays. In one heap, or each thread would keep its own."""
+    """Fresh memory is slow, so freed arrays are to be kept. In one heap, or each thread would keep its own.
+
+    Polars has jemalloc, which reads its options when Polars is first imported. NumPy has glibc.
+    """
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,oversize_threshold:0,dirty_decay_ms:2000,muzzy_decay_ms:0")
     if _HAS_GLIBC:
         for option, value in {_M_TRIM_THRESHOLD: 128 << 20, _M_MMAP_THRESHOLD: 32 << 20, _M_ARENA_MAX: 1}.items():
             ctypes.CDLL(None).mallopt(option, value)

@@ -146,18 +146,22 @@ def ingest(draft: DraftRun, inputs: Inputs) -> IngestRecord:
     term_rows, cases = TermRows(cases.terms), replace(cases, terms=cases.terms.clear())
     remarks = Remarks(notes=[*cases.notes, *_unreadable_note(cases)], warnings=[*inputs.warnings, *cases.warnings])
 
+    def store_reports() -> tuple[pl.DataFrame, MeddraRecord | None]:
+        coded, dated = in_parallel(
+            lambda: _code_terms(draft, cases, term_rows, dictionary, remarks),
+            lambda: replace(cases, reports=_with_derived_fields(cases, inputs.source)),
+        )
+        terms, report_terms = coded
+        reports = _in_order(with_duplicates(dated, report_terms, terms))
+        return reports, in_parallel(
+            lambda: _write_terms(draft, terms, report_terms, dictionary, remarks),
+            lambda: _write_reports(draft, cases, reports),
+        )[0]
+
     # Each step that uses one core is paired with another.
     announce("Coding products and terms")
-    coded, cases = in_parallel(
-        lambda: _code_terms(draft, cases, term_rows, dictionary, remarks),
-        lambda: replace(cases, reports=_with_derived_fields(cases, inputs.source)),
-    )
-    terms, report_terms = coded
-    reports, meddra = in_parallel(
-        lambda: _in_order(with_duplicates(cases, report_terms, terms)),
-        lambda: _write_terms(draft, terms, report_terms, dictionary, remarks),
-    )
-    in_parallel(lambda: _write_reports(draft, cases, reports), lambda: _write_vaccines(draft, cases))
+    stored = in_parallel(store_reports, lambda: _write_vaccines(draft, cases))
+    reports, meddra = stored[0]
     return IngestRecord(
         source=inputs.source.name,
         fields=kinds_in({name: kind for name, kind in reports.schema.items() if name != "ORDER"}),

@@ -13,7 +13,7 @@ from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
 from vaersmine.methods.pair_reports import PairReports
 from vaersmine.methods.score_rows import passes, with_judgements
-from vaersmine.parallel import in_parallel, trim_heap
+from vaersmine.parallel import in_parallel, prefetch_map
 from vaersmine.review.checks.comparison import FINE_AGE_BANDS
 from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.population import Population, count_indicated, main_companions, with_report_quality
@@ -148,20 +148,20 @@ def score_views(
 
     `priors` are the subset's. One that they lack is fitted as by a run with those strata, which takes all events.
     """
-    views, fitted = {}, {}
-    for name, model in VIEW_MODELS.items():
+
+    def score_view(name: str) -> tuple[pl.DataFrame, PriorFit | None]:
         if name != "age" and (name in population.strata or _is_constant(population, name, rule)):
-            views[name] = pairs
-        elif name in population.fields:
-            trim_heap()
-            reports = population.stratified(*_strata(name, population, settings))
-            prior = dict.fromkeys(("EBGM", "EBGM_YEAR"), priors[model]) if model in priors else None
-            found = analyse(reports, _view_settings(settings, rule), priors=prior, only=pairs, n=population.n)
-            if "EBGM" in found.fitted_priors:
-                fitted[model] = found.fitted_priors["EBGM"]
-            view = pairs.select("pair", *_CODES).join(found.scores, _CODES, maintain_order="left")
-            views[name] = view.with_columns(HOLDS=_holds_in_view(view, pairs, rule))
-    return views, fitted
+            return pairs, None
+        reports, model = population.stratified(*_strata(name, population, settings)), VIEW_MODELS[name]
+        prior = dict.fromkeys(("EBGM", "EBGM_YEAR"), priors[model]) if model in priors else None
+        found = analyse(reports, _view_settings(settings, rule), priors=prior, only=pairs, n=population.n)
+        view = pairs.select("pair", *_CODES).join(found.scores, _CODES, maintain_order="left")
+        return view.with_columns(HOLDS=_holds_in_view(view, pairs, rule)), found.fitted_priors.get("EBGM")
+
+    names = [name for name in VIEW_MODELS if name in population.fields]
+    scored = dict(zip(names, prefetch_map(score_view, names, len(names)), strict=True))
+    fitted = {VIEW_MODELS[name]: fit for name, (_, fit) in scored.items() if fit}
+    return {name: view for name, (view, _) in scored.items()}, fitted
 
 
 def _is_constant(population: Population, field: str, rule: Condition) -> bool:

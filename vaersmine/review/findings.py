@@ -10,12 +10,14 @@ from vaersmine.columns import FINDING_TYPES, KEYS, PAIR_KEYS, VIEW_SCORES
 from vaersmine.methods import METHODS
 from vaersmine.methods.analysis import priors_of, priors_to_table
 from vaersmine.methods.counts import stored_counts
-from vaersmine.parallel import trim_heap
+from vaersmine.methods.mgps.prior_fit import PriorFit
+from vaersmine.parallel import in_parallel, trim_heap
 from vaersmine.progress import track
 from vaersmine.review.checks.comparison import DOMINANT_MARK, dominant_class_note
+from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.evidence import NarrativeSearch, describe_pairs, gather_evidence
 from vaersmine.review.folding import fold_into_findings
-from vaersmine.review.judging import checks_table, judge, runnable_checks
+from vaersmine.review.judging import Judged, checks_table, judge, runnable_checks
 from vaersmine.review.population import Population
 from vaersmine.review.rising import count_recent, find_rising
 from vaersmine.review.stories import title_of, with_titles
@@ -44,59 +46,89 @@ def make_findings(run: StoredRun, candidates: pl.DataFrame, watched: pl.DataFram
 
     The first `watched` pairs face the checks too, but make no finding.
     """
-    everyone, last_day = Population.read(run), run.manifest.counted.last_received
+    everyone, review = Population.read(run), _Review(run)
     subsets = [subset for subset in run.manifest.counted.subsets if subset.reports and not subset.period_end]
-    checks, search = runnable_checks(run), NarrativeSearch(run)
-    schemas = {
-        Table.FINDINGS: findings_schema(run.score_columns),
-        Table.FINDING_VIEWS: VIEWS,
-        Table.FINDING_CHECKS: VERDICTS,
-        Table.CLASS_NOTES: _CLASS_NOTES,
-        Table.RISING: _RISING,
-    }
-    parts, view_priors = defaultdict[Table, list[pl.DataFrame]](list), []
-
-    def keep(table: Table, rows: pl.DataFrame) -> None:
-        parts[table].append(stacked([rows], schemas[table]))  # The working columns are let go at once.
-
     for counts in track(stored_counts(run, subsets), "Checking the signals", of=subsets):
         trim_heap()
-        population, findings = everyone.of_subset(counts.subset, counts.n), pl.DataFrame()
-        patterns = pattern_candidates(run, population, counts.name)
-        scores = pl.concat([candidates.filter(SUBSET=counts.name), patterns]).unique(KEYS, maintain_order=True)
-        priors = priors_of(run.read(Table.PRIOR), counts.name)
+        population = everyone.of_subset(counts.subset, counts.n)
+        review.add(counts.name, population, candidates.filter(SUBSET=counts.name), watched.filter(SUBSET=counts.name))
+    return review.tables()
+
+
+class _Review:
+    """Gathers the tables of one subset after another."""
+
+    def __init__(self, run: StoredRun) -> None:
+        self._run, self._checks, self._search = run, runnable_checks(run), NarrativeSearch(run)
+        self._last_day = run.manifest.counted.last_received
+        self._schemas = {
+            Table.FINDINGS: findings_schema(run.score_columns),
+            Table.FINDING_VIEWS: VIEWS,
+            Table.FINDING_CHECKS: VERDICTS,
+            Table.CLASS_NOTES: _CLASS_NOTES,
+            Table.RISING: _RISING,
+        }
+        self._parts = defaultdict[Table, list[pl.DataFrame]](list)
+        self._view_priors: list[tuple[str, str, PriorFit]] = []
+
+    def add(self, subset: str, population: Population, candidates: pl.DataFrame, watched: pl.DataFrame) -> None:
+        run, patterns = self._run, pattern_candidates(self._run, population, subset)
+        scores = pl.concat([candidates, patterns]).unique(KEYS, maintain_order=True)
+        priors = priors_of(run.read(Table.PRIOR), subset)
         if scores.height:
-            evidence, fitted = gather_evidence(run, describe_pairs(run, scores, patterns), population, priors, search)
-            view_priors += [(counts.name, model, prior) for model, prior in fitted.items()]
+            pairs = describe_pairs(run, scores, patterns)
+            evidence, fitted = gather_evidence(run, pairs, population, priors, self._search)
+            self._view_priors += [(subset, model, prior) for model, prior in fitted.items()]
             priors |= {model: fit.prior for model, fit in fitted.items()}
-            judged = judge(evidence, checks)
-            pairs = judged.pairs.with_columns(N_RECENT=count_recent(evidence.reports, population, last_day))
-            findings = with_titles(fold_into_findings(pairs, evidence.reports), run.codes, counts.n)
-            findings = with_why_of_stories(findings, run.label, run.words)
-            keep(Table.FINDING_VIEWS, judged.views)
-            keep(Table.FINDING_CHECKS, judged.verdicts)
-            keep(Table.CLASS_NOTES, pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
-            del evidence, judged, pairs  # Before the next subset's is made.
-        others = watched.filter(SUBSET=counts.name).join(scores, KEYS, "anti", maintain_order="left")
-        if others.height:
+            self._add_findings(subset, population, evidence)
+        else:
+            self._find_rising(subset, population, leads=pl.DataFrame())
+        if (others := watched.join(scores, KEYS, "anti", maintain_order="left")).height:
             pairs = describe_pairs(run, others.head(MOST_WATCHED_CHECKED), patterns)
-            judged = judge(gather_evidence(run, pairs, population, priors, search)[0], checks)
-            keep(Table.FINDING_VIEWS, judged.views)
-            keep(Table.FINDING_CHECKS, judged.verdicts)
-        if last_day:
-            rising = find_rising(findings.filter("LEAD") if scores.height else findings, population, last_day)
-            keep(Table.RISING, _titled(run, rising).with_columns(SUBSET=pl.lit(counts.name)))
-            if scores.height:
-                findings = findings.with_columns(
-                    RISING=pl.struct(PAIR_KEYS).is_in(rising.select(PAIR_KEYS).to_struct().implode())
-                )
-        keep(Table.FINDINGS, findings)
-    return {
-        **{table: stacked(parts[table], schema) for table, schema in schemas.items()},
-        Table.CHECKS: checks_table(run),
-        Table.VIEW_PRIORS: priors_to_table(view_priors),
-        Table.NARRATIVE_MATCHES: search.matches,
-    }
+            self._keep_checks(judge(gather_evidence(run, pairs, population, priors, self._search)[0], self._checks))
+
+    def tables(self) -> dict[Table, pl.DataFrame]:
+        return {
+            **{table: stacked(self._parts[table], schema) for table, schema in self._schemas.items()},
+            Table.CHECKS: checks_table(self._run),
+            Table.VIEW_PRIORS: priors_to_table(self._view_priors),
+            Table.NARRATIVE_MATCHES: self._search.matches,
+        }
+
+    def _add_findings(self, subset: str, population: Population, evidence: Evidence) -> None:
+        run, judged = self._run, judge(evidence, self._checks)
+
+        def fold() -> pl.DataFrame:
+            pairs = judged.pairs.with_columns(N_RECENT=count_recent(evidence, population, self._last_day))
+            findings = with_titles(fold_into_findings(pairs, evidence.reports), run.codes, population.n)
+            rising = self._find_rising(subset, population, findings.filter("LEAD"))
+            if rising is None:
+                return findings
+            return findings.with_columns(RISING=pl.struct(PAIR_KEYS).is_in(rising.to_struct().implode()))
+
+        def word() -> pl.Series:
+            self._keep_checks(judged)
+            return judged.why()
+
+        findings, why = in_parallel(fold, word)
+        findings = with_why_of_stories(findings.with_columns(why.gather(findings["pair"])), run.label, run.words)
+        self._keep(Table.FINDINGS, findings)
+        self._keep(Table.CLASS_NOTES, pl.DataFrame(_class_notes(run, findings), _CLASS_NOTES, orient="row"))
+
+    def _find_rising(self, subset: str, population: Population, leads: pl.DataFrame) -> pl.DataFrame | None:
+        """Keeps the rising pairs, and gives their keys. None where the reports have no dates."""
+        if self._last_day is None:
+            return None
+        rising = find_rising(leads, population, self._last_day)
+        self._keep(Table.RISING, _titled(self._run, rising).with_columns(SUBSET=pl.lit(subset)))
+        return rising.select(PAIR_KEYS)
+
+    def _keep_checks(self, judged: Judged) -> None:
+        self._keep(Table.FINDING_VIEWS, judged.views())
+        self._keep(Table.FINDING_CHECKS, judged.verdicts())
+
+    def _keep(self, table: Table, rows: pl.DataFrame) -> None:
+        self._parts[table].append(stacked([rows], self._schemas[table]))  # The working columns are let go at once.
 
 
 def clinical_patterns(run: StoredRun, population: Population) -> pl.DataFrame:

@@ -12,8 +12,9 @@ from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, O
 from vaersmine.review.checks.reporting import DUPLICATES, count_repeats
 from vaersmine.review.stories import with_priority
 from vaersmine.review.term_kinds import NON_CLINICAL
-from vaersmine.review.why import support_sentences, with_why
+from vaersmine.review.why import support_sentences, why_of_pairs
 from vaersmine.rundir.reader import StoredRun
+from vaersmine.sources.source import Words
 
 _VERDICT = {"pair": pl.UInt32, "VERDICT": pl.String, "SENTENCE": pl.String}
 _TITLES = {
@@ -33,9 +34,22 @@ _LACKS = {
 
 @dataclass(frozen=True)
 class Judged:
-    pairs: pl.DataFrame  # With every column of the findings but those of its story.
-    views: pl.DataFrame
-    verdicts: pl.DataFrame
+    """The wording is apart from the judgement, so that it can be done beside other work."""
+
+    pairs: pl.DataFrame  # With every column of the findings but WHY and those of its story.
+    _views: Mapping[str, pl.DataFrame]
+    _verdicts: pl.DataFrame
+    _words: Words
+
+    def why(self) -> pl.Series:
+        return why_of_pairs(self.pairs, self._verdicts, self._words)
+
+    def views(self) -> pl.DataFrame:
+        return _with_keys(_views(self._views), self.pairs)
+
+    def verdicts(self) -> pl.DataFrame:
+        rows = pl.concat([self._verdicts, support_sentences(self.pairs, self._words)], how="diagonal")
+        return _with_keys(rows, self.pairs)
 
 
 def judge(evidence: Evidence, checks: Sequence[Check]) -> Judged:
@@ -48,11 +62,7 @@ def judge(evidence: Evidence, checks: Sequence[Check]) -> Judged:
     if DUPLICATES in checks:
         pairs = pairs.with_columns(N_DISTINCT=pairs["N"] - count_repeats(evidence))
     pairs = with_priority(pairs, {**evidence.views, **without})
-    pairs = with_why(pairs, verdicts, evidence.words)
-
-    views = _views({"run": evidence.pairs, **evidence.views, **without})
-    verdicts = pl.concat([verdicts, support_sentences(pairs, evidence.words)], how="diagonal")
-    return Judged(pairs, _with_keys(views, pairs), _with_keys(verdicts, pairs))
+    return Judged(pairs, {"run": evidence.pairs, **evidence.views, **without}, verdicts, evidence.words)
 
 
 def _verdicts(outcomes: Mapping[str, Outcome]) -> pl.DataFrame:

@@ -95,13 +95,9 @@ class Population:
 
     @classmethod
     def read(cls, run: StoredRun) -> "Population":
-        return cls(
-            run.codes,
-            *in_parallel(run.cases, lambda: _read_fields(run)),
-            run.manifest.strata,
-            run.doses,
-            run.own_onsets,
-        )
+        links, fields = in_parallel(lambda: (run.cases(), run.doses, run.own_onsets), lambda: _read_fields(run))
+        cases, doses, onsets = links
+        return cls(run.codes, cases, fields, run.manifest.strata, doses, onsets)
 
     @classmethod
     def read_for_event(cls, run: StoredRun, event: int) -> "Population":

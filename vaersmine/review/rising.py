@@ -5,19 +5,19 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Sparse
 from vaersmine.columns import PAIR_KEYS, RECENT_DAYS, TOPIC
 from vaersmine.methods.two_by_two import Cells
 from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, chance_of_excess, q_values, ratios
+from vaersmine.review.checks.interface import Evidence
 from vaersmine.review.population import Population
 
 FEWEST_RECENT, LEAST_RATIO = 5, 2
 
 
-def count_recent(reports: Sparse, population: Population, last_day: date | None) -> pl.Series:
+def count_recent(evidence: Evidence, population: Population, last_day: date | None) -> pl.Series:
     if last_day is None:
-        return pl.repeat(None, reports.shape[0], dtype=pl.Int64, eager=True)
-    return pl.Series(reports @ (population.codes_of(_is_recent(last_day), 2) == 1).astype(np.int64))
+        return pl.repeat(None, evidence.pairs.height, dtype=pl.Int64, eager=True)
+    return pl.Series(evidence.count_in_cells(population.codes_of(_is_recent(last_day), 2), 2)[:, 1])
 
 
 def find_rising(leads: pl.DataFrame, population: Population, last_day: date) -> pl.DataFrame:

@@ -46,13 +46,14 @@ def judge_afresh(run: StoredRun, scores: Mapping[str, Any]) -> Tables:
     ).of_subset(subset)
     evidence, _ = gather_evidence(run, pair, population, priors, NarrativeSearch(run, population.ids_behind(pair)))
     judged = judge(evidence, runnable_checks(run))
-    recent = count_recent(
-        evidence.reports, population, None if subset.period_end else run.manifest.counted.last_received
-    )
+    recent = count_recent(evidence, population, None if subset.period_end else run.manifest.counted.last_received)
     return (
-        stacked([judged.pairs.drop("STANDING").with_columns(N_RECENT=recent)], findings_schema(run.score_columns)),
-        stacked([judged.views], VIEWS),
-        stacked([judged.verdicts], VERDICTS),
+        stacked(
+            [judged.pairs.drop("STANDING").with_columns(judged.why(), N_RECENT=recent)],
+            findings_schema(run.score_columns),
+        ),
+        stacked([judged.views()], VIEWS),
+        stacked([judged.verdicts()], VERDICTS),
         checks_table(run),
     )
 

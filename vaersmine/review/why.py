@@ -34,14 +34,14 @@ _STRONGEST_NAMED = 3
 _MARKED = "Marked as"
 
 
-def with_why(pairs: pl.DataFrame, verdicts: pl.DataFrame, words: Words) -> pl.DataFrame:
+def why_of_pairs(pairs: pl.DataFrame, verdicts: pl.DataFrame, words: Words) -> pl.Series:
     # Where there are doubts, the cautions can wait.
     is_doubt = pl.col("VERDICT") == DOUBT
     told = verdicts.filter(is_doubt | ~is_doubt.any().over("pair")).group_by("pair").agg("CHECK", "SENTENCE")
     objections = {pair: dict(zip(checks, sentences, strict=True)) for pair, checks, sentences in told.iter_rows()}
     rows = pairs.select("pair", _FIGURES).iter_rows(named=True)
     whys = (_why(pair, objections.get(pair["pair"], {}), words) for pair in rows)
-    return pairs.with_columns(WHY=pl.Series(whys, dtype=pl.String))
+    return pl.Series("WHY", whys, pl.String)
 
 
 def with_why_of_stories(findings: pl.DataFrame, label: Callable[[str], str], words: Words) -> pl.DataFrame:

@@ -105,20 +105,22 @@ def select_reports(
     if merge and selection.received_to and "received" in run.report_fields:
         reports = reports.filter(is_received_by(selection.received_to))
     fields = (merge_follow_ups(reports) if merge else reports).select(columns).collect()
-    vaccines, case_terms = in_parallel(
-        lambda: run.incidence(Table.REPORT_VACCINES),
-        lambda: run.incidence(Table.REPORT_TERMS),
+    merged = reports.select("report", case=STARTS_A_CASE.cum_sum() - 1).collect() if merge else None
+
+    def links_of_cases(table: Table) -> Sparse:
+        links = run.incidence(table)
+        return links if merged is None else merged_links(merged, fields.height, links)
+
+    case_products, case_terms = in_parallel(
+        lambda: products.of_reports(links_of_cases(Table.REPORT_VACCINES)), lambda: links_of_cases(Table.REPORT_TERMS)
     )
     sieve = _Sieve(fields.height)
     if merge:
-        rows_merged = reports.select("report", case=STARTS_A_CASE.cum_sum() - 1).collect()
-        vaccines, case_terms = merged_links(rows_merged, fields.height, vaccines, case_terms)
         sieve.dropped["follow_up"] = ingested.reports - fields.height
     else:
         sieve.keep(fields["ORDER"] == 1, "follow_up")
     only_follow_ups = fields.select((STARTS_A_CASE & (pl.col("ORDER") > 1)).sum()).item()
 
-    case_products = products.of_reports(vaccines)
     drop_terms(case_terms, match_names(settings.count.exclude_events, terms, "count.exclude_events", warnings))
     if not selection.foreign and "domestic" in fields.columns:
         sieve.keep(fields["domestic"].fill_null(True), "foreign", ["domestic"])
@@ -136,15 +138,13 @@ def select_reports(
     if not len(kept):
         raise VaersmineError(" ".join([_nothing_left(rows, selection, run.words), *warnings]))
     left_out, fields = sieve.left_out(fields), fields.filter(sieve.kept)
-    del vaccines  # This is the stage's peak of memory.
     kept_products, kept_terms = in_parallel(lambda: case_products[kept], lambda: case_terms[kept])
     return SelectedReports(fields, kept_products, kept_terms, rows, only_follow_ups, left_out)
 
 
-def merged_links(rows: pl.DataFrame, cases: int, *links: Sparse) -> list[Sparse]:
+def merged_links(rows: pl.DataFrame, cases: int, links: Sparse) -> Sparse:
     """Cases × items from reports × items. `rows` says which `report` is part of which `case`."""
-    parts = incidence(rows["case"].to_numpy(), rows["report"].to_numpy(), (cases, links[0].shape[0]))
-    return [any_of(parts, one) for one in links]
+    return any_of(incidence(rows["case"].to_numpy(), rows["report"].to_numpy(), (cases, links.shape[0])), links)
 
 
 def drop_terms(case_terms: Sparse, excluded: list[int]) -> None:
@@ -186,7 +186,7 @@ def earlier_versions(
     versions = versions.with_columns(fields["VAERS_ID"].gather(spans["case"]))
 
     links = map(run.incidence, (Table.REPORT_VACCINES, Table.REPORT_TERMS))
-    vaccines, terms = merged_links(parts.select("report", case="version"), spans.height, *links)
+    vaccines, terms = (merged_links(parts.select("report", case="version"), spans.height, one) for one in links)
     drop_terms(terms, match_names(settings.count.exclude_events, run.read(Table.TERMS)["EVENT"].to_list(), "", []))
     own_products, sieve = products.of_reports(vaccines), _Sieve(spans.height)
     _filter_by_content(sieve, versions, own_products, terms, names, settings.reports, where, [])

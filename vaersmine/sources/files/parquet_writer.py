@@ -1,5 +1,6 @@
 """Writing Parquet a piece at a time, so that no table has to be whole in memory."""
 
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -32,22 +33,27 @@ class TableWriter:
         """NaN is stored as null, since it would sort above every number and pass a rule such as `x > 2`."""
         frame = frame.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None))
         for start in range(0, max(frame.height, 1), self._group_rows):
-            piece = frame.slice(start, self._group_rows).cast({pl.Categorical: pl.String})
-            self.write_arrow(piece.to_arrow())
+            self.write_arrow(frame.slice(start, self._group_rows).rechunk().to_arrow())
 
     def write_arrow(self, table: pa.Table) -> None:
         if self._writer is None:
-            self._path.parent.mkdir(exist_ok=True)
-            self._writer = pq.ParquetWriter(
-                self._path,
-                table.schema,
-                compression=self._compression if self._packs_floats else self._without_floats(table.schema),
-                column_encoding={f.name: "DELTA_BINARY_PACKED" for f in table.schema if pa.types.is_integer(f.type)},
-                use_dictionary=[field.name for field in table.schema if pa.types.is_large_string(field.type)],
-                write_batch_size=1 << 15,
-                write_statistics=table.column_names[:2],  # Tables are sorted and filtered by these.
-            )
+            self._writer = self._open(table.schema)
         self._writer.write_table(table, self._group_rows)
 
-    def _without_floats(self, schema: pa.Schema) -> dict[str, str]:
-        return {field.name: "none" if pa.types.is_floating(field.type) else self._compression for field in schema}
+    def _open(self, schema: pa.Schema) -> pq.ParquetWriter:
+        def columns(is_kind: Callable[[pa.DataType], bool]) -> list[str]:
+            return [field.name for field in schema if is_kind(field.type)]
+
+        floats, categories = columns(pa.types.is_floating), columns(pa.types.is_dictionary)
+        unless_floats = {name: "none" if name in floats else self._compression for name in schema.names}
+        self._path.parent.mkdir(exist_ok=True)
+        return pq.ParquetWriter(
+            self._path,
+            schema,
+            compression=self._compression if self._packs_floats else unless_floats,
+            column_encoding=dict.fromkeys(columns(pa.types.is_integer), "DELTA_BINARY_PACKED"),
+            use_dictionary=[*columns(pa.types.is_large_string), *categories],
+            store_schema=not categories,  # Without it they read as plain text.
+            write_batch_size=1 << 15,
+            write_statistics=schema.names[:2],  # Tables are sorted and filtered by these.
+        )
