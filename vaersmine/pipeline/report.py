@@ -180,9 +180,8 @@ def run(draft: DraftRun) -> StageRecord:
     record.notes += filter(None, [not_run_sentence(lists[Table.CHECKS])])
     announce("Writing the report")
     csv_tables = [name for name in _ALSO_AS_CSV if name in lists and "csv" in formats]
-    while lists:  # Each is let go once it is written, since the outputs read what they need.
-        draft.write(*lists.popitem())
-    del found
+    list(parallel_map(lambda table: draft.write(*table), lists.items()))
+    del found, lists  # The outputs read what they need.
     trim_heap()
 
     signal_lists = replace(SignalLists.read(draft), manifest=draft.manifest.model_copy(update={"report": record}))
@@ -197,6 +196,5 @@ def run(draft: DraftRun) -> StageRecord:
 
         makers[Document.WORKBOOK] = partial(make_workbook, signal_lists)
     makers |= {name.csv: partial(_stored_as_csv, draft, name) for name in csv_tables}
-    for output, content in zip(makers, parallel_map(lambda make: make(), makers.values()), strict=True):
-        draft.write_file(output, content)
+    list(parallel_map(lambda output: draft.write_file(output, makers[output]()), makers))
     return record

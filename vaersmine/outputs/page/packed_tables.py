@@ -15,6 +15,7 @@ import polars as pl
 
 from vaersmine.arrays import Ints
 from vaersmine.outputs.table_files import visible_texts
+from vaersmine.parallel import in_parallel, parallel_map
 
 Json = dict[str, Any]
 _SAMPLE_ROWS = 1000
@@ -94,14 +95,17 @@ def _size(packed: dict[str, bytes]) -> int:
 
 def _pack(rows: pl.DataFrame) -> dict[str, bytes]:
     columns, planes = [], []
-    for column in rows:
-        values, codes = _as_codes(column)
+    for name, (values, codes) in zip(rows.columns, parallel_map(_as_codes, rows), strict=True):
         width = max(1, (int(codes.max()).bit_length() + 7) // 8)
-        columns.append({"name": column.name, "bytes": width, "values": values})
+        columns.append({"name": name, "bytes": width, "values": values})
         # Bytes of one rank are alike, so they deflate far better side by side.
         planes += [(codes >> (8 * rank)).astype(np.uint8).tobytes() for rank in range(width)]
-    header = json.dumps(columns, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
-    return {"columns": _deflated([header], zlib.Z_DEFAULT_STRATEGY), "codes": _deflated(planes, zlib.Z_RLE)}
+
+    def header() -> bytes:
+        text = json.dumps(columns, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+        return _deflated([text.encode()], zlib.Z_DEFAULT_STRATEGY)
+
+    return dict(zip(("columns", "codes"), in_parallel(header, lambda: _deflated(planes, zlib.Z_RLE)), strict=True))
 
 
 def _as_codes(column: pl.Series) -> tuple[list[Any] | None, Ints]:

@@ -115,8 +115,11 @@ def run(draft: DraftRun) -> CountRecord:
     # Earlier versions get their events and strata as further rows after the cases.
     every_terms = sparse.vstack([selected.terms, versions.terms], format="csr") if versions else selected.terms
     every_fields = pl.concat([fields, versions.fields], how="diagonal") if versions else fields
-    events, case_events = expand_events(draft, terms, every_terms, remarks)
-    strata, stratum = assign_strata(every_fields, draft.manifest.strata, settings.count.age_bands)
+    expanded, stratified = in_parallel(
+        lambda: expand_events(draft, terms, every_terms, remarks),
+        lambda: assign_strata(every_fields, draft.manifest.strata, settings.count.age_bands),
+    )
+    (events, case_events), (strata, stratum) = expanded, stratified
     if versions and versions.fields.height:
         items = {"product": item_lists(versions.products), "event": item_lists(case_events[fields.height :])}
         rows = versions.spans.with_columns(*versions.fields.select(outcomes), stratum[fields.height :], **items)

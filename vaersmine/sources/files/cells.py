@@ -137,6 +137,7 @@ def parse_sex(text: str) -> str:
 SAVE_DATES = "Save dates as YYYY-MM-DD: day-first dates and two-digit years are ambiguous"
 _TIME = r"[ T][0-9]{1,2}:[0-9]{2}\S*( [AP]M)?$"
 _YEAR_LAST = r"^(?<first>[0-9]{1,2})(?<mark>[/.-])(?<second>[0-9]{1,2})[/.-](?<year>[0-9]{4})$"
+_AS_PUBLISHED = r"^[0-9]{2}/[0-9]{2}/[0-9]{4}$"
 _WITHOUT_MARKS = r"^([0-9]{4})([0-9]{2})([0-9]{2})$"
 _SURE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%d%B%Y", "%B %d, %Y")
 _MONTHS, _MAY_BE_DAY_FIRST = 12, "may be day-first"
@@ -151,6 +152,10 @@ def read_dates(texts: pl.Series, month_first: bool = False) -> tuple[pl.Series, 
     >>> read_dates(pl.Series(["19.03.2021", "02.04.2021", "19.03.21"]))[0].to_list()
     [datetime.date(2021, 3, 19), datetime.date(2021, 4, 2), None]
     """
+    if month_first and texts.str.contains(_AS_PUBLISHED).all():  # The usual case takes a tenth of the time.
+        dates = texts.str.to_date("%m/%d/%Y", strict=False)
+        if dates.null_count() == texts.null_count():
+            return dates, None
     bare = texts.str.strip_chars().str.replace(_TIME, "").str.replace(_WITHOUT_MARKS, "$1-$2-$3")
     parts = bare.str.extract_groups(_YEAR_LAST).struct.unnest().with_columns(text=bare)
     is_year_last = parts["year"].is_not_null()
