@@ -1,6 +1,7 @@
 """Of a new release, only the files that changed are parsed, and the result is that of a first run."""
 
 import shutil
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -10,10 +11,13 @@ from tests.support.commands import QUICK
 from tests.support.dumps import random_reports, write_dump
 from tests.support.results import refusal, visible
 from tests.support.saving import set_cell
+from vaersmine.sources.files.input_files import InputFile
 from vaersmine.sources.vaers import pieces
 
 OLD, NEW = random_reports(30, years=[2019]), random_reports(40, years=[2020], first_id=100)
-FILES_OF_2020 = {f"2020VAERS{kind}.csv" for kind in ("DATA", "VAX", "SYMPTOMS")}
+FILES_OF_2019, FILES_OF_2020 = (
+    {f"{year}VAERS{kind}.csv" for kind in ("DATA", "VAX", "SYMPTOMS")} for year in (2019, 2020)
+)
 
 
 @pytest.fixture
@@ -68,3 +72,26 @@ def test_a_run_of_a_history_has_its_own_copy_of_what_it_reused(data, tmp_path):
     vaersmine.run_history(write_dump(data, NEW[:35]), tmp_path / "history", overrides=QUICK)
     shutil.rmtree(first.parent)
     assert vaersmine.cases(tmp_path / "history", id=[3])["narrative"].to_list() == ["Case 3"]
+
+
+@pytest.mark.parametrize(("level", "unpacked"), [(6, FILES_OF_2020), (1, FILES_OF_2019 | FILES_OF_2020)])
+def test_of_a_new_zip_only_the_members_with_other_bytes_are_unpacked(level, unpacked, tmp_path, monkeypatch):
+    def release(reports, level):
+        with zipfile.ZipFile(tmp_path / "all.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
+            for file in write_dump(tmp_path / "data", reports).glob("*.csv"):
+                archive.write(file, file.name)
+        return tmp_path / "all.zip"
+
+    old = random_reports(300, years=[2019], first_id=1000)
+    vaersmine.ingest(release([*old, *NEW[:30]], 6), tmp_path / "run")
+    read, chunks = set(), InputFile.chunks
+
+    def noting(file, *size):
+        read.update([file.name] if file.deflated else [])
+        return chunks(file, *size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(InputFile, "chunks", noting)
+        run = vaersmine.ingest(release([*old, *NEW], level), tmp_path / "run").path
+    assert read == unpacked
+    assert visible(vaersmine.ingest(tmp_path / "all.zip", tmp_path / "first").path).items() <= visible(run).items()

@@ -215,12 +215,12 @@ def _newton_step(
     present, with_a = np.empty(len(b), np.int64), np.empty(len(b))  # A stratum's effects, and their row of the matrix.
     for j in range(len(b)):
         step_b[j], information[j, j] = cases_of_b[j] - EFFECT_PRECISION * (b[j] - EFFECT_MEAN), EFFECT_PRECISION
+    for cell in range(len(odds)):
+        without = 1 / (1 + odds[cell])
+        fitted[cell] = cells.reports[cell] * odds[cell] * without
+        weight[cell] = fitted[cell] * without
     for s in range(len(a)):
         root, effects = cells.roots[s], 0
-        for cell in range(root, cells.roots[s + 1]):
-            without = 1 / (1 + odds[cell])
-            fitted[cell] = cells.reports[cell] * odds[cell] * without
-            weight[cell] = fitted[cell] * without
         for cell in range(cells.roots[s + 1] - 1, root, -1):
             j, above = cells.effect[cell], cells.parent[cell]
             fitted[above] += fitted[cell]
@@ -281,18 +281,21 @@ def _add_excess(design: Design, cells: Cells, selected: Ints, a: Floats, b: Floa
     """For each product, what the other products add to its reports' fitted p, beyond their strata's baselines."""
     odds_ratio, odds = np.exp(b), np.empty(len(cells.reports))
     _fill_odds(cells, np.exp(a), odds_ratio, odds)
-    rest = _add_by_companions(design, cells, odds, odds_ratio, excess)
+    chance = odds / (1 + odds)
+    rest = _add_by_companions(design, cells, odds, chance, odds_ratio, excess)
     starts, products = design.products_of_pattern
     for at, pattern in enumerate(cells.pattern):
         added = cells.reports_of_pattern[at] * rest[cells.cell_of_pattern[at]]
         if added != 0:
             for link in range(starts[pattern], starts[pattern + 1]):
                 excess[products[link]] += added
-    _take_out_own_effects(design, cells, selected, odds, odds_ratio, excess)
+    _take_out_own_effects(design, cells, selected, odds, chance, odds_ratio, excess)
 
 
 @compiled
-def _add_by_companions(design: Design, cells: Cells, odds: Floats, odds_ratio: Floats, excess: Floats) -> Floats:
+def _add_by_companions(
+    design: Design, cells: Cells, odds: Floats, chance: Floats, odds_ratio: Floats, excess: Floats
+) -> Floats:
     """Add what each selected product with companions would add if it were alone. That spares visiting most patterns.
 
     Returns what is then still missing from the p of each cell, which is nothing where that product is alone.
@@ -303,27 +306,28 @@ def _add_by_companions(design: Design, cells: Cells, odds: Floats, odds_ratio: F
         for cell in range(root + 1, cells.roots[s + 1]):
             entry, above = cells.entry[cell], cells.parent[cell]
             if cell == root + 1 or entry != cells.entry[cell - 1]:
-                alone = _chance(odds[root] * odds_ratio[cells.effect[cell]]) - _chance(odds[root])
+                odds_alone = odds[root] * odds_ratio[cells.effect[cell]]
+                alone = odds_alone / (1 + odds_alone) - chance[root]
                 alone *= starts[entry] < starts[entry + 1]
                 for at in range(starts[entry], starts[entry + 1]):
                     excess[companions[at]] += design.shared_reports[at] * alone
-            rest[cell] = rest[above] + (_chance(odds[cell]) - _chance(odds[above])) - alone
+            rest[cell] = rest[above] + (chance[cell] - chance[above]) - alone
     return rest
 
 
 @compiled
 def _take_out_own_effects(
-    design: Design, cells: Cells, selected: Ints, odds: Floats, odds_ratio: Floats, excess: Floats
+    design: Design, cells: Cells, selected: Ints, odds: Floats, chance: Floats, odds_ratio: Floats, excess: Floats
 ) -> None:
     """What a product's own b adds, and for a group, what the b of all its members do."""
     starts, groups = design.groups_of_product
     of_members, own_groups = np.zeros(len(excess)), np.empty(len(excess), np.int64)
     for s in range(len(cells.roots) - 1):
         for cell in range(cells.roots[s] + 1, cells.roots[s + 1]):
-            reports, chance, above, found = cells.reports[cell], _chance(odds[cell]), cell, 0
+            reports, above, found = cells.reports[cell], cell, 0
             while above != cells.roots[s] and reports > 0:
                 product, ratio = selected[cells.effect[above]], odds_ratio[cells.effect[above]]
-                excess[product] -= reports * (chance - odds[cell] / (ratio + odds[cell]))
+                excess[product] -= reports * (chance[cell] - odds[cell] / (ratio + odds[cell]))
                 for at in range(starts[product], starts[product + 1]):
                     if of_members[groups[at]] == 0:
                         of_members[groups[at]], own_groups[found], found = 1.0, groups[at], found + 1
@@ -331,10 +335,5 @@ def _take_out_own_effects(
                 above = cells.parent[above]
             for at in range(found):
                 group = own_groups[at]
-                excess[group] -= reports * (chance - odds[cell] / (of_members[group] + odds[cell]))
+                excess[group] -= reports * (chance[cell] - odds[cell] / (of_members[group] + odds[cell]))
                 of_members[group] = 0
-
-
-@compiled
-def _chance(odds: float) -> float:
-    return odds / (1 + odds)
