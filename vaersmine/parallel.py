@@ -14,7 +14,6 @@ R = TypeVar("R")
 
 # Each worker holds a share of the data, so more would cost a laptop more memory than they save time.
 WORKERS = min(os.cpu_count() or 1, 4)
-_MANY_TASKS = 10
 _this_thread = threading.local()
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
 _HAS_GLIBC = sys.platform == "linux" and hasattr(ctypes.CDLL(None), "gnu_get_libc_version")
@@ -48,12 +47,12 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def prefetch_map(function: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
-    """As `map`, one item ahead. For `count` large tasks that use threads themselves, but leave a core idle in between.
+def prefetch_map(function: Callable[[T], R], items: Iterable[T], alike: bool = False) -> Iterator[R]:
+    """As `map`, one item ahead. For large tasks that use threads themselves, but leave a core idle in between.
 
-    Many tasks keep two threads busy to the end, so each then gets half of the cores.
+    Tasks that are `alike` in length keep two threads busy, so each then gets half of the cores.
     """
-    cores = WORKERS if count < _MANY_TASKS else max(WORKERS // 2, 1)
+    cores = max(WORKERS // 2, 1) if alike else WORKERS
     with ThreadPoolExecutor(2, initializer=setattr, initargs=(_this_thread, "cores", cores)) as pool:
         for this, _ in pairwise(chain((pool.submit(function, item) for item in items), [None])):
             assert this is not None

@@ -19,7 +19,7 @@ def world(request):
     products, events = (rng.random((CASES, items)) < 0.3 for items in (PRODUCTS, EVENTS))
     products[:, 2] = events[:, -1] = False
     product, event = np.divmod(rng.permutation(PRODUCTS * EVENTS)[:20], EVENTS)
-    links = Links(*(sparse.csr_array(items, dtype=np.int32) for items in (products, events)))
+    links = Links(*(sparse.csr_array(items, dtype=np.int32) for items in (products.T, events)))
     return rng, products, events, product, event, links
 
 
@@ -52,6 +52,13 @@ def test_cells_may_differ_between_the_products_of_a_case(world, monkeypatch):
     for name, has in (("own", events), ("others", ~events)):
         expected = [tally(cell[products[:, p] & has[:, e], p]) for p, e in zip(product, event, strict=True)]
         assert found[name].tolist() == expected
+
+
+def test_some_of_the_links(world):
+    rng, products, events, product, event, links = world
+    kept = rng.random(CASES) < 0.5
+    reports = links.where(links.of_cases(kept) == 1).behind(product, event).matrix()
+    assert reports.toarray().tolist() == (products[:, product] & events[:, event] & kept[:, None]).T.tolist()
 
 
 def test_no_pairs(world):

@@ -13,9 +13,10 @@ from vaersmine.commands import options
 from vaersmine.commands.interface import Answer, find_columns, lookup, table_answer
 from vaersmine.commands.selection import find_subset
 from vaersmine.errors import notice
-from vaersmine.methods.analysis import analyse
+from vaersmine.methods.analysis import analyse, one_blas_thread
 from vaersmine.methods.reports import Reports
 from vaersmine.methods.score_rows import passes
+from vaersmine.parallel import prefetch_map
 from vaersmine.phrases import counted
 from vaersmine.progress import track
 from vaersmine.review.findings import clinical_patterns
@@ -68,8 +69,9 @@ def calibrate(
     find_columns(columns, ["LIST", "OBSERVED", "EXPECTED", "LOWEST", "HIGHEST"])  # Before the long wait.
     lists = _Lists(run, find_subset(run, subset))
     names, observed = zip(*lists.sizes(seed=None), strict=True)
-    seeds = track(range(shuffles), "Shuffling", of=range(shuffles))
-    by_chance = np.array([[size for _, size in lists.sizes(seed)] for seed in seeds])
+    with one_blas_thread():
+        sizes = prefetch_map(lambda seed: [size for _, size in lists.sizes(seed)], range(shuffles), alike=True)
+        by_chance = np.array(list(track(sizes, "Shuffling", of=range(shuffles))))
     figures = {"EXPECTED": by_chance.mean(axis=0), "LOWEST": by_chance.min(axis=0), "HIGHEST": by_chance.max(axis=0)}
     rows = pl.DataFrame({"LIST": names, "OBSERVED": observed, **figures})
     reading = [paragraph.format(shuffles=counted(shuffles, "shuffle")) for paragraph in _READING]

@@ -1,6 +1,7 @@
 """The analysis and its table of priors. `count`, `fit` and `score` take one of its steps each, for every subset."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache
 from types import SimpleNamespace
@@ -36,6 +37,15 @@ class Analysis:
     # What the methods yielded besides.
     tables: Mapping[str, Mapping[str, Any]]
     notes: list[str]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """BLAS splits a sum by its number of threads, which would show in the last digits.
+
+    The limit is the whole process's, so analyses that run side by side need it around them all.
+    """
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 def analyse(
@@ -81,8 +91,7 @@ def analyse(
     >>> analyse(by_sex, run.settings).scores.filter(PRODUCT="QUIETVAX (FAKE)", EVENT="Fainting")["N"].item()
     88
     """
-    # BLAS splits a sum by its number of threads, which would show in the last digits.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         counts = Counts(reports, subset, before.counts if before else None, n)
         if priors is not None:
             return score(counts, priors, settings, only)

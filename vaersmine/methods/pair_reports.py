@@ -16,11 +16,16 @@ _CELLS_AT_ONCE = 200_000  # Of all pairs together. Few enough to stay in the pro
 
 
 class Links:
-    """In order of product, and then of case. `products` and `events` have a row for each case."""
+    """In order of product, and then of case."""
 
-    def __init__(self, products: Sparse, events: Sparse) -> None:
-        self.cases_of_product, self._events = products.T.tocsr(), events
-        self._numbers = np.arange(products.nnz, dtype=np.uint32)
+    def __init__(self, cases_of_product: Sparse, events_of_case: Sparse) -> None:
+        self.cases_of_product, self._events = cases_of_product, events_of_case
+        self._numbers = np.arange(cases_of_product.nnz, dtype=np.uint32)
+
+    def where(self, keep: Flags) -> "Links":
+        """These of the links. The cases keep their numbers."""
+        cases, kept = self.cases_of_product, np.flatnonzero(keep)
+        return Links(from_rows(kept.searchsorted(cases.indptr), cases.indices[kept], cases.shape[1]), self._events)
 
     def of_cases(self, cell: Ints | Flags) -> Ints:
         """For each link, its case's cell."""

@@ -23,7 +23,7 @@ def run(draft: DraftRun) -> StageRecord:
             models |= _fit_triples(draft.read_subset(Table.TRIPLE_COUNTS, counts.name), settings.fit.squash)
         return [(counts.name, model, fitted) for model, fitted in models.items()]
 
-    each_subset = prefetch_map(fit, stored_counts(draft, subsets), len(subsets))
+    each_subset = prefetch_map(fit, stored_counts(draft, subsets), alike=bool(settings.count.over_time))
     fits = [one for of_subset in track(each_subset, "Fitting priors", of=subsets) for one in of_subset]
     table = priors_to_table(fits)
     draft.write(Table.PRIOR, table)

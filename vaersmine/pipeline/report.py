@@ -1,6 +1,6 @@
 """report: the rows that pass the rule, as tables, a workbook and a page."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +22,7 @@ from vaersmine.names import NameSearch, fold, match_names, suggest
 from vaersmine.outputs.signal_lists import SignalLists
 from vaersmine.outputs.table_files import to_csv
 from vaersmine.outputs.wording import not_run_sentence
-from vaersmine.parallel import parallel_map, trim_heap
+from vaersmine.parallel import parallel_map, slices, trim_heap
 from vaersmine.progress import announce
 from vaersmine.review.decisions import match_decisions, read_decision_rows
 from vaersmine.review.findings import make_findings
@@ -158,10 +158,12 @@ def _top(run: StoredRun, name: Table, by: str, shown: pl.Expr) -> pl.DataFrame:
 
 
 _ALSO_AS_CSV = (Table.FINDINGS, Table.SIGNALS, Table.RGPS_ONLY, Table.WATCH, Table.BY_SUBSET)
+_CSV_ROWS_AT_ONCE = 10_000
 
 
-def _stored_as_csv(run: StoredRun, table: Table) -> bytes:
-    return to_csv(run.read(table))
+def _stored_as_csv(run: StoredRun, table: Table) -> Iterator[bytes]:
+    rows = run.read(table)
+    return (to_csv(rows[some], header=not some.start) for some in slices(rows.height, _CSV_ROWS_AT_ONCE))
 
 
 def run(draft: DraftRun) -> StageRecord:
@@ -185,16 +187,16 @@ def run(draft: DraftRun) -> StageRecord:
     trim_heap()
 
     signal_lists = replace(SignalLists.read(draft), manifest=draft.manifest.model_copy(update={"report": record}))
-    makers: dict[str, Callable[[], bytes]] = {}
+    makers: dict[str, Callable[[], Iterable[bytes]]] = {}
     # Imported here, so that a run without these formats does not load their libraries.
     if "html" in formats:
         from vaersmine.outputs.page.document import make_page
 
-        makers[Document.PAGE] = lambda: make_page(signal_lists, draft).encode()
+        makers[Document.PAGE] = lambda: [make_page(signal_lists, draft).encode()]
     if "xlsx" in formats:
         from vaersmine.outputs.workbook import make_workbook
 
-        makers[Document.WORKBOOK] = partial(make_workbook, signal_lists)
+        makers[Document.WORKBOOK] = lambda: [make_workbook(signal_lists)]
     makers |= {name.csv: partial(_stored_as_csv, draft, name) for name in csv_tables}
     list(parallel_map(lambda output: draft.write_file(output, makers[output]()), makers))
     return record

@@ -82,7 +82,7 @@ def run(draft: DraftRun) -> StageRecord:
         results = prefetch_map(
             lambda counts: analysis.score(counts, priors_of(priors, counts.name), settings),
             stored_counts(draft, subsets),
-            len(subsets),
+            alike=bool(settings.count.over_time),
         )
         for result in track(results, "Scoring", of=subsets):
             counts = result.counts

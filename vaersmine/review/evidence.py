@@ -7,7 +7,7 @@ import polars as pl
 from vaersmine.arrays import Sparse, count_matrix
 from vaersmine.columns import ADJUSTED_LIMIT, PAIR_KEYS, PLAIN_LIMIT, SHRUNK_LIMITS
 from vaersmine.methods import methods_of
-from vaersmine.methods.analysis import analyse, rescore
+from vaersmine.methods.analysis import analyse, one_blas_thread, rescore
 from vaersmine.methods.method import SIGNAL_LEVEL
 from vaersmine.methods.mgps.posterior import Prior
 from vaersmine.methods.mgps.prior_fit import PriorFit
@@ -159,7 +159,8 @@ def score_views(
         return view.with_columns(HOLDS=_holds_in_view(view, pairs, rule)), found.fitted_priors.get("EBGM")
 
     names = [name for name in VIEW_MODELS if name in population.fields]
-    scored = dict(zip(names, prefetch_map(score_view, names, len(names)), strict=True))
+    with one_blas_thread():
+        scored = dict(zip(names, prefetch_map(score_view, names), strict=True))
     fitted = {VIEW_MODELS[name]: fit for name, (_, fit) in scored.items() if fit}
     return {name: view for name, (view, _) in scored.items()}, fitted
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Ints, Sparse
+from vaersmine.arrays import Flags, Ints, Sparse, with_entries
 from vaersmine.columns import PLAIN_EVENT, STANDINGS
 from vaersmine.compiled import Lists, compiled
 from vaersmine.methods.method import SIGNAL_LEVEL
@@ -70,7 +70,7 @@ def _leads(pairs: pl.DataFrame, reports: Sparse) -> tuple[Ints, Flags]:
         grave=is_grave.fill_null(False),
         decided="decided",
     )
-    in_order = reports[pairs["pair"].to_numpy()]
+    in_order = with_entries(reports, np.ones(reports.nnz, np.int8))[pairs["pair"].to_numpy()]
     cases, pairs_of_case = (Lists.of(matrix.indptr, matrix.indices) for matrix in (in_order, in_order.T.tocsr()))
     return _go_down(_Pairs(*(column.to_numpy(writable=True) for column in columns)), cases, pairs_of_case)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from vaersmine.columns import FINDING_COLUMNS, KEYS, SHRUNK_LIMITS
+from vaersmine.columns import FINDING_COLUMNS, KEYS, SHRUNK_LIMITS, VIEW_SCORES
 from vaersmine.parallel import parallel_map
 from vaersmine.review.checks import CHECKS
 from vaersmine.review.checks.interface import CAUTION, DOUBT, Check, Evidence, Outcome
@@ -17,6 +17,7 @@ from vaersmine.rundir.reader import StoredRun
 from vaersmine.sources.source import Words
 
 _VERDICT = {"pair": pl.UInt32, "VERDICT": pl.String, "SENTENCE": pl.String}
+_OF_A_VIEW = ("pair", "N", *VIEW_SCORES, "HOLDS")
 _TITLES = {
     "run": "As analysed",
     "age": "With ages matched closely",
@@ -105,7 +106,9 @@ def _views(views: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         return _TITLES.get(name) or f"Without the {name.removeprefix('without ').removesuffix('s')} reports"
 
     named = (
-        view.drop(KEYS, strict=False).with_columns(VIEW=pl.lit(name), TITLE=pl.lit(title(name)))
+        view.select(column for column in _OF_A_VIEW if column in view).with_columns(
+            VIEW=pl.lit(name), TITLE=pl.lit(title(name))
+        )
         for name, view in views.items()
     )
     return pl.concat(named, how="diagonal_relaxed")

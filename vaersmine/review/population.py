@@ -124,7 +124,7 @@ class Population:
 
     @cached_property
     def links(self) -> Links:
-        return Links(self.cases.products, self.cases.events)
+        return Links(self.cases.products.T.tocsr(), self.cases.events)
 
     @cached_property
     def dose_of_links(self) -> Ints | None:

@@ -6,7 +6,7 @@ None of this needs another product to compare with, so a product that fills the 
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Columns, Ints, count_by, with_entries
+from vaersmine.arrays import Columns, Ints, count_by
 from vaersmine.columns import ONSETS_STAND_OUT_BELOW, PLAIN_EVENT, TOPIC
 from vaersmine.methods import mantel_haenszel
 from vaersmine.methods.pair_reports import PairReports
@@ -58,9 +58,7 @@ def find_patterns(population: Population) -> pl.DataFrame:
     if population.dose_of_links is None or not {"alone", "onset_days"} <= set(population.fields.columns):
         return codes.named(none, none)
     is_later = (population.dose_of_links == LATER_DOSE) & (population.cells_of_links(_GIVEN_ALONE, 0) == 1)
-    later = with_entries(links.cases_of_product, is_later)[codes.classes]
-    later.eliminate_zeros()
-    counts = (later @ population.cases.events).tocoo()
+    counts = (links.where(is_later).cases_of_product[codes.classes] @ population.cases.events).tocoo()
     is_tested = (codes.events["EVENT_KIND"].is_in([PLAIN_EVENT, TOPIC]) & codes.events["scored"]).to_numpy()
     enough = (counts.data >= FEWEST_REPORTS) & is_tested[counts.col]
     pairs = codes.named(codes.classes[counts.row[enough]], counts.col[enough]).sort("product", "event")

@@ -1,7 +1,7 @@
 """The run that a stage works on: it reads what the earlier stages left, and writes its own tables."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -114,9 +114,10 @@ class DraftRun(StoredRun):
         # Scores are nearly all distinct. To pack them takes most of the time, and spares an eighth of the bytes.
         return TableWriter(self.new_path(table), packs_floats=table not in (Table.COUNTS, Table.SCORES))
 
-    def write_file(self, name: str, content: bytes) -> None:
-        """A `Document` or a `Table.csv`."""
-        self.new_path(name).write_bytes(content)
+    def write_file(self, name: str, content: Iterable[bytes]) -> None:
+        """A `Document` or a `Table.csv`, a piece at a time."""
+        with self.new_path(name).open("wb") as file:
+            file.writelines(content)
 
     def write_incidence(self, links: Table, matrix: "Sparse") -> None:
         from vaersmine.rundir.coded_cases import LINKS, links_as_rows

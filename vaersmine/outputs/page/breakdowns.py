@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from vaersmine.arrays import Flags, Ints
@@ -87,7 +86,7 @@ class Breakdowns:
     def __init__(self, run: StoredRun, names: ItemNames) -> None:
         self._codes = {item: held["code"] for item, held in names.held.items()}
         cases = run.cases()
-        self._cases, self._links = cases.fields, Links(cases.products, cases.events)
+        self._cases, self._links = cases.fields, Links(cases.products.T.tocsr(), cases.events)
 
         fields = run.case_fields(["VAERS_ID", *(name for name in FIELDS if name in run.report_fields)])
         fields = fields.with_columns(pl.lit(None, pl.Int32).alias(name) for name in FIELDS if name not in fields)
@@ -124,15 +123,16 @@ class Breakdowns:
 
     def of_subset(self, tables: PairTables, whole: PairTables) -> tuple[pl.DataFrame, pl.DataFrame]:
         """A table of pairs and one of their products, with a column for each bin."""
-        pairs, in_subset = _chosen_pairs(tables, whole), self._links.of_cases(self._members(tables.subset))
+        pairs, in_subset = _chosen_pairs(tables, whole), self._links.of_cases(self._members(tables.subset)) == 1
         described = pairs.filter(~pl.col("withheld")).sort("product", maintain_order=True)
         by_pair, by_product = described.select(PAIR), described.select("product").unique(maintain_order=True)
-        reports = self._links.behind(*(self._codes[item].gather(described[item]).to_numpy() for item in PAIR))
+        links = self._links if in_subset.all() else self._links.where(in_subset)
+        reports = links.behind(*(self._codes[item].gather(described[item]).to_numpy() for item in PAIR))
         products = self._codes["product"].gather(by_product["product"]).to_numpy()
         for key, bins in self._bins.items():
-            cell = np.where(in_subset, self._bin_of_link[key], bins.size)
+            cell = self._bin_of_link[key][in_subset]
             by_pair = by_pair.with_columns(_columns(key, reports.count(cell, bins.size)))
-            by_product = by_product.with_columns(_columns(key, self._links.count(cell, bins.size)[products]))
+            by_product = by_product.with_columns(_columns(key, links.count(cell, bins.size)[products]))
         return (
             pairs.drop("N").join(by_pair, on=PAIR, how="left", maintain_order="left").fill_null(0),
             by_product.join(_safe_products(described, tables, whole), on="product", how="semi", maintain_order="left"),

@@ -220,7 +220,7 @@ def _count_subsets(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> 
         subset.products, subset.terms, subset.pairs = plain["product"].n_unique(), plain["event"].n_unique(), len(plain)
         return with_subset(pairs, subset.name), with_subset(margins_to_table(counts.added_margins), subset.name)
 
-    tables = prefetch_map(as_tables, count_subsets(reports, subsets), len(subsets))
+    tables = prefetch_map(as_tables, count_subsets(reports, subsets), alike=bool(draft.settings.count.over_time))
     with draft.writer(Table.MARGINS) as margins_table, draft.writer(Table.COUNTS) as counts_table:
         for pairs, margins in track(tables, "Counting", of=subsets):
             counts_table.write(pairs)
