@@ -18,8 +18,6 @@ class SignalLists:
     settings: Settings
     manifest: Manifest
     findings: pl.DataFrame  # In their own order: by subset, then by finding.
-    finding_views: pl.DataFrame
-    finding_checks: pl.DataFrame  # Each doubt and caution, and each support, with its sentence.
     class_notes: pl.DataFrame  # What holds for all the findings of a class.
     checks: pl.DataFrame  # What each check asks, and why it was not run, if it was not.
     # Of every listed pair, in the whole, subsets and periods. The next three lists come with these columns.
@@ -50,8 +48,6 @@ class SignalLists:
             run.settings,
             run.manifest,
             findings=run.read(Table.FINDINGS),
-            finding_views=run.read(Table.FINDING_VIEWS),
-            finding_checks=run.read(Table.FINDING_CHECKS),
             class_notes=run.read(Table.CLASS_NOTES),
             checks=run.read(Table.CHECKS),
             judgements=judgements,

@@ -143,7 +143,7 @@ class Breakdowns:
 
 
 def _columns(key: str, counts: Ints) -> list[pl.Series]:
-    return [pl.Series(f"{key} {at}", column) for at, column in enumerate(counts.T)]
+    return [pl.Series(f"{key} {at}", column, pl.Int32) for at, column in enumerate(counts.T)]
 
 
 def _chosen_pairs(tables: PairTables, whole: PairTables) -> pl.DataFrame:

@@ -23,6 +23,7 @@ def is_too_few(reports: pl.Expr) -> pl.Expr:
     return reports.is_between(1, FEWEST_DESCRIBED - 1)
 
 
+_PAIRS_IN_THE_ROOM_OF_DETAILS = 250  # So many rows of scores take the bytes of one pair's details.
 _OF_A_FINDING = (
     *("FINDING", "LEAD", "STANDING", "WHY", "DECISION", "NOTE", "TERM_KIND", "DOUBTS", "CAUTIONS", "PASSES"),
     *("RGPS_ONLY", "N_DIED", "N_DISTINCT", "ONSET_P", "ONSET_FROM", "ONSET_TO", "DOSE_RATIO"),
@@ -48,14 +49,18 @@ class PairTables:
 
     def details(self) -> pl.DataFrame:
         """What only the view of one pair shows: its other scores and, as JSON, its views and checks."""
-        rows = self.listed.select(PAIR).join(self._listed_scores.drop(self.main_scores), on=PAIR, maintain_order="left")
-        views = self._of_subset(self.lists.finding_views)
+        first = self.listed.select(PAIR).head(self.most_pairs // _PAIRS_IN_THE_ROOM_OF_DETAILS)
+        rows = first.join(self._listed_scores.drop(self.main_scores), on=PAIR, maintain_order="left")
+        views, checks = (
+            self.run.read_subset(table, self.subset.name).drop("SUBSET")
+            for table in (Table.FINDING_VIEWS, Table.FINDING_CHECKS)
+        )
         shown = [*self.main_scores, *(["E_RGPS"] if "E_RGPS" in rows.columns else [])]
         # The run's own view has the scores that the pair has anyway.
         figures = [pl.when(pl.col("VIEW") != "run").then(name) for name in shown if name in views.columns]
         views = views.select(*PAIR_KEYS, "VIEW", "TITLE", "HOLDS", *figures)
-        for name, table in (("views", views), ("checks", self._of_subset(self.lists.finding_checks))):
-            parts = with_rounding(self.names.numbered(table))
+        for name, table in (("views", views), ("checks", checks)):
+            parts = with_rounding(self.names.numbered(table).join(first, PAIR, "semi", maintain_order="left"))
             as_json = pl.struct(pl.exclude(PAIR)).struct.json_encode().str.join(",").alias(name)
             nested = parts.group_by(PAIR).agg(as_json).with_columns(pl.format("[{}]", name).alias(name))
             rows = rows.join(nested, on=PAIR, how="left", maintain_order="left")
