@@ -1,10 +1,13 @@
 """Imports point one way, through eight packages."""
 
 import ast
+import subprocess
+import sys
 
 import pytest
 
 from tests.support.commands import PROJECT
+from vaersmine.commands import COMMANDS
 
 # Each may import those after it, and the small modules that lie beside them.
 PACKAGES = ["commands", "pipeline", "questions", "review", "outputs", "methods", "rundir", "sources"]
@@ -53,3 +56,9 @@ def test_there_are_eight_packages():
 )
 def test_the_check_sees_a_wrong_import(part, imported):
     assert not is_allowed(part, imported)
+
+
+def test_no_command_but_calibrate_waits_for_numba_to_load():
+    modules = ", ".join(f"vaersmine.commands.{name}" for name in COMMANDS if name != "calibrate")
+    code = f"import sys, {modules}; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -38,15 +38,18 @@ class Links:
 
     def count(self, cell: Ints, cells: int) -> Ints:
         """Products × cells."""
+        assert cells <= np.iinfo(np.uint8).max
         starts = unsigned(self.cases_of_product.indptr)
         return _count_in_cells(starts[:-1], starts[1:], self._numbers, _as_bytes(cell), cells)
 
     def behind(self, product: Ints, event: Ints) -> "PairReports":
         """For distinct pairs of codes."""
+        width = self._events.shape[1]
+        assert len(np.unique(product.astype(np.int64) * width + event)) == len(product), "a pair is listed twice"
         by_product = np.argsort(product, kind="stable")
         pairs = Lists.of(np.searchsorted(product[by_product], np.arange(len(self.cases_of_product.indptr))), by_product)
         cases, events = (Lists.of(matrix.indptr, matrix.indices) for matrix in (self.cases_of_product, self._events))
-        starts, links = _find_links(pairs, unsigned(event), cases, events, self._events.shape[1])
+        starts, links = _find_links(pairs, unsigned(event), cases, events, width)
         return PairReports(self, product, starts[:-1], starts[1:], links)
 
 
