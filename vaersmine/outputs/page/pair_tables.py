@@ -23,7 +23,7 @@ def is_too_few(reports: pl.Expr) -> pl.Expr:
     return reports.is_between(1, FEWEST_DESCRIBED - 1)
 
 
-_PAIRS_IN_THE_ROOM_OF_DETAILS = 250  # So many rows of scores take the bytes of one pair's details.
+_PAIRS_IN_THE_ROOM_OF_DETAILS = 100  # For so many pairs that are read, the page could hold one's details.
 _OF_A_FINDING = (
     *("FINDING", "LEAD", "STANDING", "WHY", "DECISION", "NOTE", "TERM_KIND", "DOUBTS", "CAUTIONS", "PASSES"),
     *("RGPS_ONLY", "N_DIED", "N_DISTINCT", "ONSET_P", "ONSET_FROM", "ONSET_TO", "DOSE_RATIO"),
