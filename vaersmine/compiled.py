@@ -1,4 +1,4 @@
-"""Loops that Numba compiles. It takes half a second to load, so look-ups do without this module.
+"""Loops that Numba compiles. It takes half a second to load, so stored results are read without this module.
 
 A compiled function calls only those of its own file, since its cache is renewed only when that file changes.
 """

@@ -99,7 +99,7 @@ def _as_bytes(cell: Ints | Flags) -> Ints:
 
 @compiled
 def _gather(values: Ints, places: Ints) -> Ints:
-    """Five times as quick as NumPy, which first widens the places."""
+    """Quicker than NumPy, which first widens the places."""
     gathered = np.empty(len(places), values.dtype)
     for at, place in enumerate(places):
         gathered[at] = values[place]

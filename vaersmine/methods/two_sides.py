@@ -9,12 +9,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import bdtrc
 
-from vaersmine.arrays import Floats, Ints, Sparse, has_any
+from vaersmine.arrays import Columns, Floats, Ints, Sparse, has_any
 from vaersmine.methods import mantel_haenszel, two_by_two
 from vaersmine.methods.two_by_two import Cells
 from vaersmine.parallel import parallel_map, slices
 
-Columns = dict[str, Floats]
 _BLOCK_CELLS = 50_000  # Strata × events held at once.
 _ENOUGH_EXPECTED = 5
 FALSE_DISCOVERY_RATE = 0.05

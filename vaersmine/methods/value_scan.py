@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, count_matrix, incidence, one_hot, row_of_entries
+from vaersmine.arrays import Columns, Flags, Floats, Ints, Sparse, count_matrix, incidence, one_hot, row_of_entries
 from vaersmine.methods.two_by_two import Cells
-from vaersmine.methods.two_sides import Columns, chance_of_at_least, count_events, ratios, renumbered, stack
+from vaersmine.methods.two_sides import chance_of_at_least, count_events, ratios, renumbered, stack
 from vaersmine.parallel import parallel_map, slices
 
 _ROWS_AT_ONCE, _NUMBERS_AT_ONCE = 256, 4_000_000

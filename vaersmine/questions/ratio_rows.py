@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Floats, Ints, Sparse
-from vaersmine.methods.two_sides import Columns
+from vaersmine.arrays import Columns, Floats, Ints, Sparse
 from vaersmine.parallel import parallel_map
 from vaersmine.rundir.reader import StoredRun
 from vaersmine.rundir.table_names import Table

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from vaersmine.arrays import Flags, Floats, Ints, Sparse, incidence, row_of_entries
+from vaersmine.arrays import Columns, Flags, Floats, Ints, Sparse, incidence, row_of_entries
 from vaersmine.fields import PERIOD_FIELDS
-from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, Columns, q_values
+from vaersmine.methods.two_sides import FALSE_DISCOVERY_RATE, q_values
 from vaersmine.methods.value_scan import ValueScan
 from vaersmine.parallel import in_parallel
 from vaersmine.questions.counted_cases import LOT, CaseSet, CountedCases

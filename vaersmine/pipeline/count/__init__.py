@@ -214,6 +214,7 @@ def _note_on_lacking_fields(draft: DraftRun) -> list[str]:
 
 def _count_subsets(draft: DraftRun, reports: Reports, subsets: list[Subset]) -> None:
     def as_tables(counts: Counts) -> tuple[pl.DataFrame, pl.DataFrame]:
+        # Not `counts.pairs`: in Python 3.11 a cached property has one lock for all instances.
         pairs, subset, codes = counts.some_pairs(None), counts.subset, reports.codes
         plain = pairs.select("product", "event")
         plain = plain.filter(pl.col("product") < codes.plain_products, pl.col("event") < codes.plain_events)

@@ -152,7 +152,7 @@ def read_dates(texts: pl.Series, month_first: bool = False) -> tuple[pl.Series, 
     >>> read_dates(pl.Series(["19.03.2021", "02.04.2021", "19.03.21"]))[0].to_list()
     [datetime.date(2021, 3, 19), datetime.date(2021, 4, 2), None]
     """
-    if month_first and texts.str.contains(_AS_PUBLISHED).all():  # The usual case takes a tenth of the time.
+    if month_first and texts.str.contains(_AS_PUBLISHED).all():  # The usual case leaves no doubt to weigh.
         dates = texts.str.to_date("%m/%d/%Y", strict=False)
         if dates.null_count() == texts.null_count():
             return dates, None
